@@ -1,0 +1,29 @@
+"""Results go to standard output and progress to standard error. Users' text stays text."""
+
+import re
+import sys
+
+from rich.console import Console
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_RECORD_BREAKS = re.compile(r"\r\n|[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A Rich console that reads no markup or emoji codes in what it prints."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=stderr)
+
+
+def printable(text: str) -> str:
+    """Spell out the control characters, which a terminal would obey."""
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def one_line(text: str) -> str:
+    """Make `text` one field of one line: tabs and line breaks become spaces."""
+    return printable(_RECORD_BREAKS.sub(" ", text))
+
+
+def report(message: str) -> None:
+    """Tell the user of progress or of a doubt."""
+    print(one_line(message), file=sys.stderr, flush=True)
