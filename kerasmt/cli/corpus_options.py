@@ -1,0 +1,32 @@
+"""The options of every command that reads a corpus."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kerasmt.corpora import ParallelCorpus
+from kerasmt.corpora.reading import read_parallel
+
+Columns = Annotated[
+    tuple[str, str] | None,
+    typer.Option(
+        "--columns",
+        metavar="A B",
+        help="The source's and the target's column, key or language: names, or numbers from 0.",
+    ),
+]
+Encoding = Annotated[
+    str, typer.Option("--encoding", metavar="NAME", help="The files' encoding, such as cp1252.")
+]
+
+
+def read_pairs(
+    files: Sequence[Path], columns: tuple[str, str] | None = None, encoding: str = "utf-8"
+) -> ParallelCorpus:
+    """Read one file of pairs, or two aligned files."""
+    if len(files) not in (1, 2):
+        raise ValueError(f"Give one file of pairs or two aligned files, not {len(files)} files.")
+    chosen = columns and [int(one) if one.isdecimal() else one for one in columns]
+    return read_parallel(*files, columns=chosen, encoding=encoding)

@@ -1,0 +1,190 @@
+"""The two corpus types. Neither ever changes: each operation returns a new corpus."""
+
+import hashlib
+import json
+import operator
+import random
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, Generic, Self, overload
+
+from kerasmt.corpora.columns import Columns
+from kerasmt.corpora.objects import pairs_of, sentences_of
+from kerasmt.corpora.splitting import choose_held_out
+from kerasmt.corpora.storage import Item, Pair, Stream, collect
+
+
+class _Corpus(Generic[Item]):
+    _items: list[Item] | Stream[Item]
+    _noun: str
+
+    @staticmethod
+    def _source_of(item: Item) -> str:
+        raise NotImplementedError
+
+    @classmethod
+    def _holding(cls, items: list[Item] | Stream[Item]) -> Self:
+        corpus = cls.__new__(cls)
+        corpus._items = items
+        return corpus
+
+    def _derive(self, read: Callable[[], Iterable[Item]], length: int | None = None) -> Self:
+        """A corpus of what `read` yields. A `length` says that it is about as large as this one."""
+        if isinstance(self._items, list):
+            return self._holding(list(read()))
+        return self._holding(collect(read) if length is None else Stream(read, length))
+
+    def _only(self, sources: set[str]) -> Self:
+        return self._derive(lambda: (item for item in self if self._source_of(item) in sources))
+
+    def _except(self, sources: set[str], length: int | None = None) -> Self:
+        return self._derive(
+            lambda: (item for item in self if self._source_of(item) not in sources), length
+        )
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Item | Self:
+        if isinstance(self._items, list):
+            if isinstance(index, slice):
+                return self._holding(self._items[index])
+            return self._items[index]
+        if not isinstance(index, slice):
+            return next(islice(self, range(len(self))[index], None))
+        span = range(len(self))[index]
+        if not span:
+            return self._holding([])
+        if span.step < 0:
+            return self._holding(list(islice(self, span[-1], span[0] + 1, -span.step))[::-1])
+        return self._derive(lambda: islice(self, span.start, span.stop, span.step))
+
+    def __add__(self, other: Self) -> Self:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        if isinstance(self._items, list) and isinstance(other._items, list):
+            return self._holding(self._items + other._items)
+        return self._holding(Stream(lambda: chain(self, other), len(self) + len(other)))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return len(self) == len(other) and all(map(operator.eq, self, other))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} {self._noun}>"
+
+    def split(self, *sizes: int | float, seed: int = 0) -> tuple[Self, ...]:
+        """Hold out one part for each size, and return the rest first.
+
+            train, validation, test = corpus.split(1000, 1000)
+
+        A size is a count, or a fraction below 1. No source lands in two parts, so a part misses
+        its size if repeated sources cannot add up to it. Each part keeps the corpus's order.
+        """
+        if not sizes:
+            raise ValueError("split needs the size of each part to hold out, as in split(1000).")
+        counts = [self._count(size) for size in sizes]
+        if sum(counts) >= len(self):
+            raise ValueError(
+                f"Cannot hold out {sum(counts):,} of {len(self):,} {self._noun}: "
+                "none would be left. Ask for fewer."
+            )
+        held_out = choose_held_out(map(self._source_of, self), counts, seed)
+        parts = [self._only(sources) for sources in held_out]
+        left = len(self) - sum(map(len, parts))
+        if not left:
+            raise ValueError(
+                f"Cannot split {len(self):,} {self._noun}: too few of the sentences differ."
+            )
+        return self._except(set().union(*held_out), left), *parts
+
+    def _count(self, size: int | float) -> int:
+        if 0 < size < 1:
+            return max(1, round(size * len(self)))
+        if size < 0 or size != int(size):
+            raise ValueError(f"A part's size is a count or a fraction below 1, not {size}.")
+        return int(size)
+
+    def sample(self, n: int, seed: int = 0) -> Self:
+        """`n` items drawn at random, in memory and in order; all of them if there are no more."""
+        if n < 0:
+            raise ValueError(f"Cannot sample {n} {self._noun}.")
+        if n >= len(self):
+            return self._holding(list(self))
+        drawn = set(random.Random(seed).sample(range(len(self)), n))
+        return self._holding([item for index, item in enumerate(self) if index in drawn])
+
+    def fingerprint(self) -> str:
+        """A hex digest of the text and its order, whatever files or format it came from."""
+        digest = hashlib.sha256()
+        items = iter(self)
+        while batch := list(islice(items, 1000)):
+            digest.update(json.dumps(batch).encode())
+        return digest.hexdigest()
+
+
+class ParallelCorpus(_Corpus[Pair]):
+    """Sentence pairs, which iterate as `(source, target)` strings.
+
+        corpus = ParallelCorpus([("Good night.", "Bonne nuit."), ("Thanks.", "Merci.")])
+        corpus = ParallelCorpus(frame, columns=("english", "french"))
+
+    Args:
+        pairs: Any iterable of pairs or of dictionaries, a pandas frame, or a Hugging Face
+            data set. For files, see `read_parallel`.
+        columns: The source's and the target's column, by name or by number from 0.
+    """
+
+    _noun = "pairs"
+    _source_of = staticmethod(operator.itemgetter(0))
+
+    def __init__(self, pairs: Iterable[Any], *, columns: Columns | None = None) -> None:
+        if isinstance(pairs, ParallelCorpus) and columns is None:
+            self._items = pairs._items
+        else:
+            self._items = pairs_of(pairs, columns)
+
+    @property
+    def sources(self) -> list[str]:
+        return [source for source, _ in self]
+
+    @property
+    def targets(self) -> list[str]:
+        return [target for _, target in self]
+
+    def reversed(self) -> Self:
+        """The same pairs, for translating the other way."""
+        return self._derive(lambda: ((target, source) for source, target in self), len(self))
+
+    def without(self, other: Iterable[Pair]) -> Self:
+        """The pairs whose source is not a source of `other`."""
+        smaller, larger = sorted([self, ParallelCorpus(other)], key=len)
+        return self._except(set(smaller.sources).intersection(source for source, _ in larger))
+
+    def references(self) -> dict[str, list[str]]:
+        """Each distinct source with all of its targets, in order."""
+        references: dict[str, list[str]] = {}
+        for source, target in self:
+            references.setdefault(source, []).append(target)
+        return references
+
+
+class TextCorpus(_Corpus[str]):
+    """Sentences of one language, which iterate as strings. For files, see `read_text`."""
+
+    _noun = "sentences"
+    _source_of = staticmethod(str)
+
+    def __init__(self, sentences: Iterable[str]) -> None:
+        if isinstance(sentences, TextCorpus):
+            self._items = sentences._items
+        else:
+            self._items = sentences_of(sentences)

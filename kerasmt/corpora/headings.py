@@ -1,0 +1,93 @@
+"""What people call their columns, which is how a header is told from a first pair."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Each line is one meaning, named by its first word. Accents are left off.
+_MEANINGS = """
+source src input original origine quelle ausgangstext origen
+target tgt trg output translation translated reference ref cible traduction ziel zieltext destino
+credits credit attribution licence license
+ar ara arabic arabe
+bg bul bulgarian
+bn ben bengali
+ca cat catalan catala
+cs ces czech cestina
+cy cym welsh cymraeg
+da dan danish dansk
+de deu ger german allemand deutsch aleman
+el ell greek grec
+en eng english anglais englisch ingles inglese engels
+eo epo esperanto
+es spa spanish espagnol spanisch espanol
+et estonian eesti
+eu eus basque euskara
+fa fas persian farsi
+fi fin finnish suomi
+fr fra fre french francais franzosisch frances francese frans
+ga gle irish gaeilge
+he heb hebrew
+hi hin hindi
+hr hrv croatian hrvatski
+hu hun hungarian magyar
+ind indonesian
+is isl icelandic
+it ita italian italien italienisch italiano
+ja jp jpn japanese japonais 日本語
+ko kor korean
+lt lit lithuanian
+lv lav latvian
+mr mar marathi
+nl nld dutch neerlandais nederlands
+no nb nor norwegian norsk
+pl pol polish polonais polski
+pt por portuguese portugais portugues
+ro ron romanian roumain romana
+ru rus russian russe russisch
+sk slk slovak
+sl slv slovenian slovene
+sr srp serbian
+sv swe swedish svenska
+sw swa swahili kiswahili
+ta tam tamil
+te tel telugu
+th tha thai
+tr tur turkish turkce
+uk ukr ukrainian
+ur urd urdu
+vi vie vietnamese
+zh zho cmn chinese chinois mandarin 中文
+"""
+_MEANING_OF = {word: line.split()[0] for line in _MEANINGS.splitlines() for word in line.split()}
+_FILLER = re.compile(
+    r"(text|texte|sentence|sent|word|phrase|string|segment|term|line|lang|language|column|col)s?"
+)
+_REGION = re.compile(r"^([a-z]{2,3})[-_]([a-z]{2}|latn|cyrl|hans|hant)$", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?…。！？؟।][\s\"'»”)]*$")
+
+
+def is_label(cell: str) -> bool:
+    """Whether `cell` is short and bare enough to be the name of a column."""
+    return (
+        len(cell) <= 40
+        and len(cell.split()) <= 3
+        and any(map(str.isalpha, cell))
+        and not _SENTENCE_END.search(cell)
+    )
+
+
+def meaning(cell: str) -> str | None:
+    """`source` for "Source text", `fr` for "Français" or "fr-FR", and None for a sentence."""
+    if not is_label(cell):
+        return None
+    name = _REGION.sub(r"\1", re.sub(r"\(.*\)", "", cell).strip())
+    name = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
+    words = re.findall(r"[^\W_]+", "".join(c for c in name if not unicodedata.combining(c)))
+    meanings = [_MEANING_OF.get(word) for word in words if not _FILLER.fullmatch(word)]
+    return meanings[0] if meanings and all(meanings) else None
+
+
+def is_header(cells: Iterable[str]) -> bool:
+    """Two meanings must differ: "English, French" is a header, and "English, anglais" a pair."""
+    return len({meaning(cell) for cell in cells} - {None}) >= 2
