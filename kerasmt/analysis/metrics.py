@@ -1,0 +1,28 @@
+"""sacreBLEU's metrics, set up for the language of the references."""
+
+import re
+from collections.abc import Iterable
+
+from sacrebleu.metrics import BLEU
+
+_HAN = re.compile(r"[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
+_KANA = re.compile(r"[\u3040-\u30ff]")
+
+
+def bleu_tokenizer(references: Iterable[str]) -> str:
+    """sacreBLEU's usual tokenizer would take a Chinese or Japanese sentence for one word."""
+    text = "".join(references)
+    han, kana = len(_HAN.findall(text)), len(_KANA.findall(text))
+    if han + kana <= 0.3 * sum(map(str.isalpha, text)):
+        return "13a"
+    return "ja-mecab" if kana > 0.1 * han else "zh"
+
+
+def bleu_metric(references: Iterable[str], tokenize: str | None = None) -> BLEU:
+    name = tokenize or bleu_tokenizer(references)
+    try:
+        return BLEU(tokenize=name, force=True)
+    except RuntimeError:  # MeCab is an extra of sacreBLEU's. The signature names what was used.
+        if tokenize:
+            raise ValueError(f'The {name} tokenizer needs: pip install "sacrebleu[ja]"') from None
+        return BLEU(tokenize="char", force=True)

@@ -1,0 +1,102 @@
+"""The equations of the recurrent cells, apart from their matrix products.
+
+A step is one or two stages. A stage multiplies the first tensor of its state by some columns of
+the recurrent kernel, and `update(x, u, state)` does the rest, element by element: `x` is the
+projected input and `u` is that product. The weights are those of the stock Keras layer, in its
+layout.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import keras
+from keras import ops
+
+from kerasmt.layers.base import Tensor
+
+State: TypeAlias = tuple[Tensor, ...]
+Activation: TypeAlias = Callable[[Tensor], Tensor]
+Update: TypeAlias = Callable[[Tensor, Tensor, State], State]
+
+
+def _plain(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+    """h' = sigma(W x + U h)"""
+    return (activation(x + u),)
+
+
+def _open_gates(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+    """z = sigmoid(W_z x + U_z h), r = sigmoid(W_r x + U_r h)"""
+    (hidden,) = state
+    update, reset = ops.split(ops.sigmoid(x + u), 2, axis=-1)
+    return reset * hidden, hidden, update
+
+
+def _blend(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+    """h' = z * h + (1 - z) * tanh(W x + U (r * h))"""
+    _, hidden, update = state
+    return (update * hidden + (1 - update) * activation(x + u),)
+
+
+def _gated_reset_after(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+    """h' = z * h + (1 - z) * tanh(W x + r * (U h))"""
+    (hidden,) = state
+    x_update, x_reset, x_new = ops.split(x, 3, axis=-1)
+    u_update, u_reset, u_new = ops.split(u, 3, axis=-1)
+    update, reset = ops.sigmoid(x_update + u_update), ops.sigmoid(x_reset + u_reset)
+    return (update * hidden + (1 - update) * activation(x_new + reset * u_new),)
+
+
+def _lstm(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+    """c' = f * c + i * tanh(W x + U h), h' = o * tanh(c')"""
+    _, memory = state
+    write, forget, new, read = ops.split(x + u, 4, axis=-1)
+    memory = ops.sigmoid(forget) * memory + ops.sigmoid(write) * activation(new)
+    return ops.sigmoid(read) * activation(memory), memory
+
+
+class Cell(NamedTuple):
+    stock_layer: Callable[..., keras.layers.RNN]
+    stages: tuple[tuple[int, Callable[..., State]], ...]  # (gates that the stage covers, update)
+    runs_on_cudnn: bool = False
+
+
+CELLS = {
+    "rnn": Cell(keras.layers.SimpleRNN, ((1, _plain),)),
+    "gru": Cell(
+        functools.partial(keras.layers.GRU, reset_after=False), ((2, _open_gates), (1, _blend))
+    ),
+    "gru_reset_after": Cell(keras.layers.GRU, ((3, _gated_reset_after),), runs_on_cudnn=True),
+    "lstm": Cell(keras.layers.LSTM, ((4, _lstm),), runs_on_cudnn=True),
+}
+
+ACTIVATIONS = ("tanh", "sigmoid", "relu")
+
+
+@functools.cache
+def updates(cell: str, activation: str) -> tuple[Update, ...]:
+    """Each stage's update. Layers that are alike get the same objects, and share compiled code."""
+    function = keras.activations.get(activation)
+    return tuple(functools.partial(update, function) for _, update in CELLS[cell].stages)
+
+
+class Stage(NamedTuple):
+    update: Update
+    kernel: Tensor
+    bias: Tensor | None
+
+    def product(self, state: State) -> Tensor:
+        product = ops.matmul(state[0], self.kernel)
+        return product if self.bias is None else ops.add(product, self.bias)
+
+
+def split_by_stage(columns: Tensor, widths: list[int]) -> list[Tensor]:
+    return [columns] if len(widths) == 1 else ops.split(columns, widths[:1], axis=-1)
+
+
+def advance(stages: list[Stage], projected: Tensor, state: State) -> State:
+    """One step of a cell."""
+    parts = split_by_stage(projected, [stage.kernel.shape[1] for stage in stages])
+    for stage, part in zip(stages, parts, strict=True):
+        state = stage.update(part, stage.product(state), state)
+    return state

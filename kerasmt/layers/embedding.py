@@ -1,0 +1,33 @@
+"""Word vectors."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from kerasmt.layers.base import BuiltLayer, Tensor
+
+
+class TokenEmbedding(BuiltLayer):
+    """A table of word vectors, with dropout.
+
+    The table is stored at the scale of an output layer, so that one can share it, and is
+    multiplied by `sqrt(embedding_dim)` on the way out.
+    """
+
+    def __init__(
+        self, vocabulary_size: int, embedding_dim: int, dropout: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.embedding_dim = embedding_dim
+        self.table = self.add_weight(
+            name="table",
+            shape=(vocabulary_size, embedding_dim),
+            initializer=keras.initializers.RandomNormal(stddev=0.5 * embedding_dim**-0.5),
+            autocast=False,  # cast the rows that are read, not the whole table
+        )
+        self.dropout = keras.layers.Dropout(dropout)
+
+    def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
+        vectors = ops.take(self.table, token_ids, axis=0) * self.embedding_dim**0.5
+        return self.dropout(self.cast(vectors), training=training)

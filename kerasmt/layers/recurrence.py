@@ -1,0 +1,150 @@
+"""One recurrent layer, over whole sequences or a step at a time."""
+
+from typing import Any, TypeAlias
+
+import keras
+from keras import ops, tree
+
+from kerasmt.layers import cells
+from kerasmt.layers.base import BuiltLayer, Tensor
+from kerasmt.layers.cells import ACTIVATIONS, CELLS, Stage, State
+from kerasmt.layers.loops import ON_TENSORFLOW, scan
+from kerasmt.options import check_choice
+
+if ON_TENSORFLOW:
+    from kerasmt.layers import fused_recurrence, xla
+
+CellOption: TypeAlias = str | keras.layers.Layer
+
+
+def cell_width(cell: keras.layers.Layer) -> int:
+    """The size of a Keras RNN cell's output."""
+    if not hasattr(cell, "state_size"):
+        raise ValueError(
+            f"cell must be a Keras RNN cell, which has a state_size, or one of: {', '.join(CELLS)}."
+        )
+    return getattr(cell, "output_size", None) or tree.flatten(cell.state_size)[0]
+
+
+class Recurrence(BuiltLayer):
+    """A recurrent layer whose every gate may also read a constant context.
+
+        recurrence = Recurrence(input_dim=8, units=16, cell="gru")
+        outputs, state = recurrence(keras.ops.ones((2, 5, 8)))
+        output, state = recurrence.step(keras.ops.ones((2, 8)), state)
+
+    It equals the stock Keras layer on the inputs joined with the context. It needs no mask: rows
+    are padded on the right, so padding can only reach outputs that nobody reads.
+
+    Args:
+        input_dim: The size of an input vector.
+        units: The size of the state.
+        cell: `"rnn"`, `"gru"` (Cho's), `"gru_reset_after"`, `"lstm"`, or a Keras RNN cell to copy.
+        context_dim: The size of the context, if there is one.
+        activation: `"tanh"`, `"sigmoid"` or `"relu"`.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        units: int,
+        cell: CellOption = "gru",
+        context_dim: int = 0,
+        activation: str = "tanh",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        check_choice("activation", activation, ACTIVATIONS)
+        self.input_dim, self.units, self.activation = input_dim, units, activation
+        returns = {"return_sequences": True, "return_state": True}
+        if isinstance(cell, keras.layers.Layer):
+            self.cell_name = None
+            self.stock = keras.layers.RNN(type(cell).from_config(cell.get_config()), **returns)
+        else:
+            check_choice("cell", cell, CELLS)
+            self.cell_name = cell
+            self.stock = CELLS[cell].stock_layer(units, activation=activation, **returns)
+        self.stock.build((None, None, input_dim + context_dim))
+
+    def initial_state(self, batch_size: int | Tensor, hidden: Tensor | None = None) -> State:
+        """Zeros, with `hidden` in the place of the first tensor if it is given."""
+        sizes = tree.flatten(self.stock.cell.state_size)
+        state = [ops.zeros((batch_size, size), self.compute_dtype) for size in sizes]
+        if hidden is not None and sizes[0] == self.units:
+            state[0] = self.cast(hidden)
+        return tuple(state)
+
+    def project_context(self, context: Tensor) -> Tensor:
+        """What `call` and `step` take as `context`. Compute it once a sentence."""
+        if self.cell_name is None:
+            return context
+        return ops.matmul(context, self.cast(self.stock.cell.kernel[self.input_dim :]))
+
+    def call(
+        self,
+        inputs: Tensor,
+        state: State | None = None,
+        context: Tensor | None = None,
+        training: bool = False,
+    ) -> tuple[Tensor, State]:
+        """Return the outputs, (batch, time, units), and the state after the last column."""
+        state = tuple(state or self.initial_state(ops.shape(inputs)[0]))
+        if self.cell_name is None or (training and context is None and self._runs_on_cudnn()):
+            return self._call_stock(inputs, state, context, training)
+
+        stages = self._stages()
+        projected = self._project(ops.transpose(inputs, (1, 0, 2)), context)  # time first
+        if training and ON_TENSORFLOW:
+            state, outputs = fused_recurrence.run(stages, projected, state)
+        else:
+
+            def step(state: State, projected: Tensor) -> tuple[State, Tensor]:
+                state = cells.advance(stages, projected, state)
+                return state, state[0]
+
+            state, outputs = scan(step, state, projected)
+        return ops.transpose(outputs, (1, 0, 2)), state
+
+    def step(
+        self, inputs: Tensor, state: State, context: Tensor | None = None
+    ) -> tuple[Tensor, State]:
+        """Read one input of shape (batch, input_dim). Return the output and the new state."""
+        if self.cell_name is None:
+            joined = inputs if context is None else ops.concatenate([inputs, context], axis=-1)
+            output, new_state = self.stock.cell(joined, list(state))
+            return output, tuple(tree.flatten(new_state))
+        state = cells.advance(self._stages(), self._project(inputs, context), tuple(state))
+        return state[0], state
+
+    def _runs_on_cudnn(self) -> bool:
+        supported = CELLS[str(self.cell_name)].runs_on_cudnn and self.activation == "tanh"
+        return supported and ON_TENSORFLOW and xla.has_gpu()
+
+    def _call_stock(
+        self, inputs: Tensor, state: State, context: Tensor | None, training: bool
+    ) -> tuple[Tensor, State]:
+        if context is not None:
+            at_every_step = context[:, None, :] + ops.zeros_like(inputs[:, :, :1])
+            inputs = ops.concatenate([inputs, at_every_step], axis=-1)
+        outputs, *final = self.stock(inputs, initial_state=list(state), training=training)
+        return outputs, tuple(tree.flatten(final))
+
+    def _project(self, inputs: Tensor, context: Tensor | None) -> Tensor:
+        """W x + C c + b, for every gate and every step in one product."""
+        kernel, bias = self.stock.cell.kernel, self.stock.cell.bias
+        if context is not None:
+            kernel = kernel[: self.input_dim]
+        if self.cell_name == "gru_reset_after":
+            bias = bias[0]
+        projected = ops.matmul(inputs, self.cast(kernel))
+        if context is None:
+            return ops.add(projected, self.cast(bias))
+        return projected + ops.add(context, self.cast(bias))
+
+    def _stages(self) -> list[Stage]:
+        name, cell = str(self.cell_name), self.stock.cell
+        widths = [gates * self.units for gates, _ in CELLS[name].stages]
+        kernels = cells.split_by_stage(self.cast(cell.recurrent_kernel), widths)
+        bias = self.cast(cell.bias[1]) if name == "gru_reset_after" else None
+        updates = cells.updates(name, self.activation)
+        return [Stage(*pair, bias) for pair in zip(updates, kernels, strict=True)]

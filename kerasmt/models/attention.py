@@ -1,0 +1,176 @@
+"""Attention: additive as in Bahdanau et al. (2015), and dot as in Luong et al. (2015)."""
+
+from typing import Any, NamedTuple
+
+import keras
+from keras import ops
+
+from kerasmt.layers.attention import Attention
+from kerasmt.layers.base import Tensor, dense, register
+from kerasmt.layers.class_factored import output_layer
+from kerasmt.layers.embedding import TokenEmbedding
+from kerasmt.layers.encoders import RecurrentEncoder
+from kerasmt.layers.loops import scan
+from kerasmt.layers.recurrence import CellOption
+from kerasmt.layers.sequences import (
+    masked_mean,
+    previous_tokens,
+    sentence_lengths,
+    sentence_mask,
+)
+from kerasmt.layers.stack import RecurrentStack, StackState
+from kerasmt.models.backbone import Backbone, Starts
+
+
+class Memory(NamedTuple):
+    values: Tensor  # (batch, source, embedding_dim)
+    keys: Tensor  # (batch, source, the decoder's width)
+    keep: Tensor  # (batch, source): false at the padding
+    summary: Tensor  # (batch, the encoder's width)
+
+
+class State(NamedTuple):
+    hidden: StackState
+    output: Tensor  # s_{t-1}
+
+
+@register
+class AttentionEncoderDecoder(Backbone):
+    """The encoder keeps every state, and at each step the decoder weighs them afresh.
+
+        backbone = AttentionEncoderDecoder(source_vocabulary_size=50, target_vocabulary_size=60)
+        ids = np.array([[7, 8, 9, 0]])
+        weights = backbone.alignments({"source_ids": ids, "target_ids": ids})
+
+        encoder    h_j, in both directions      v_j = V h_j + x_j       s_0 = tanh(V' h_last)
+        additive   c_t = sum_j a(s_{t-1}, h_j) v_j      s_t = cell(s_{t-1}, y_{t-1}, c_t)
+        dot        s_t = cell(s_{t-1}, y_{t-1})         c_t = sum_j a(s_t, h_j) v_j
+        output     P(y_t) = softmax(O norm(tanh(W s_t + c_t)))
+
+    Dot attention follows the recurrence, so a whole sentence trains in a few large products.
+
+    Args:
+        source_vocabulary_size: The number of source token ids.
+        target_vocabulary_size: The number of target token ids.
+        embedding_dim: The size of a word vector, and of `c_t`.
+        hidden_dim: The size of the decoder's state, and of each direction's in the encoder.
+        score: `"dot"` or `"additive"`.
+        cell: `"gru_reset_after"`, `"gru"`, `"lstm"`, `"rnn"`, or a Keras RNN cell.
+        num_layers: The depth of the encoder and of the decoder.
+        skip_connections: The input feeds every layer, and every layer feeds the output.
+        bidirectional: A second encoder reads from right to left.
+        tie_embeddings: The target's word vectors serve as `O`.
+        output: `"softmax"` or `"class_factored"`.
+        dropout: On word vectors, between layers and before the output.
+    """
+
+    def __init__(
+        self,
+        source_vocabulary_size: int,
+        target_vocabulary_size: int,
+        embedding_dim: int = 256,
+        hidden_dim: int = 256,
+        score: str = "dot",
+        cell: CellOption = "gru_reset_after",
+        num_layers: int = 1,
+        skip_connections: bool = False,
+        bidirectional: bool = True,
+        tie_embeddings: bool = True,
+        output: str = "softmax",
+        dropout: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.attends_first = score == "additive"
+        stack: dict[str, Any] = {
+            "cell": cell,
+            "num_layers": num_layers,
+            "skip_connections": skip_connections,
+            "dropout": dropout,
+        }
+        self.source_embedding = TokenEmbedding(source_vocabulary_size, embedding_dim, dropout)
+        self.encoder = RecurrentEncoder(embedding_dim, hidden_dim, bidirectional, **stack)
+        encoder_dim = self.encoder.output_dim
+        self.states_to_values = dense(encoder_dim, embedding_dim, use_bias=False)
+        self.summary_to_state = dense(encoder_dim, num_layers * hidden_dim, activation="tanh")
+
+        self.target_embedding = TokenEmbedding(target_vocabulary_size, embedding_dim, dropout)
+        context_dim = embedding_dim if self.attends_first else 0
+        self.decoder = RecurrentStack(embedding_dim, hidden_dim, context_dim=context_dim, **stack)
+        self.attention = Attention(self.decoder.output_dim, encoder_dim, score)
+        self.state_to_output = dense(self.decoder.output_dim, embedding_dim)
+        self.norm = keras.layers.RMSNormalization()
+        self.norm.build((None, embedding_dim))
+        self.dropout = keras.layers.Dropout(dropout)
+        self.output_layer = output_layer(
+            output, self.target_embedding, embedding_dim, tie_embeddings
+        )
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        states, contexts, _ = self._decode(inputs, training)
+        return self._read_out(states, contexts, training)
+
+    def alignments(self, inputs: dict[str, Tensor]) -> Tensor:
+        return self._decode(inputs, training=False)[2]
+
+    def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
+        words = self.source_embedding(source_ids, training=training)
+        states, summary = self.encoder(words, sentence_lengths(source_ids), training=training)
+        values = self.states_to_values(states) + words
+        return Memory(values, self.attention.keys(states), sentence_mask(source_ids), summary)
+
+    def sentence_vectors(self, source_ids: Tensor) -> Tensor:
+        """The mean of the encoder's states."""
+        lengths = sentence_lengths(source_ids)
+        return masked_mean(self.encoder(self.source_embedding(source_ids), lengths)[0], lengths)
+
+    def initial_state(self, memory: Memory) -> Starts:
+        layers = self.summary_to_state(memory.summary)
+        hidden = self.decoder.initial_state(ops.shape(layers)[0], layers)
+        return Starts(State(hidden, layers[:, -self.decoder.output_dim :]))
+
+    def step(self, token_ids: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
+        state, context = self._advance(self.target_embedding(token_ids), state, memory)
+        return self._read_out(state.output, context), state
+
+    def _advance(self, word: Tensor, state: State, memory: Memory) -> tuple[State, Tensor]:
+        """Return s_t and c_t."""
+        if self.attends_first:
+            context, _ = self._attend(state.output, memory)
+            in_gates = self.decoder.project_context(context)
+            output, hidden = self.decoder.step(word, state.hidden, in_gates)
+        else:
+            output, hidden = self.decoder.step(word, state.hidden)
+            context, _ = self._attend(output, memory)
+        return State(hidden, output), context
+
+    def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor, Tensor]:
+        """Return s_t, c_t and the weights a_tj, for all `t`."""
+        memory = self.encode(inputs["source_ids"], training)
+        start = self.initial_state(memory).state
+        words = self.target_embedding(previous_tokens(inputs["target_ids"]), training=training)
+        if not self.attends_first:
+            states, _ = self.decoder(words, state=start.hidden, training=training)
+            return states, *self._attend(states, memory)
+
+        def advance(state: State, word: Tensor) -> tuple[State, Tensor]:
+            state, context = self._advance(word, state, memory)
+            return state, ops.concatenate([state.output, context], axis=-1)
+
+        _, joined = scan(advance, start, ops.transpose(words, (1, 0, 2)))
+        joined = ops.transpose(joined, (1, 0, 2))
+        states, contexts = ops.split(joined, [self.decoder.output_dim], axis=-1)
+        queries = ops.concatenate([start.output[:, None], states[:, :-1]], axis=1)
+        return states, contexts, self._attend(queries, memory)[1]
+
+    def _attend(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """Return c and a. A source's queries may be its time steps or its hypotheses."""
+        *leading, width = ops.shape(queries)
+        by_source = ops.reshape(queries, (ops.shape(memory.keys)[0], -1, width))
+        weights = self.attention(by_source, memory.keys, memory.keep)
+        contexts = ops.matmul(weights, memory.values)
+        return ops.reshape(contexts, (*leading, memory.values.shape[-1])), weights
+
+    def _read_out(self, states: Tensor, contexts: Tensor, training: bool = False) -> Tensor:
+        features = self.norm(ops.tanh(self.state_to_output(states) + contexts))
+        return self.dropout(features, training=training)

@@ -1,0 +1,125 @@
+"""The interface between one paper's equations and everything else."""
+
+import json
+from typing import Any, NamedTuple, Self
+
+import keras
+import keras_hub
+import numpy as np
+from keras import ops, tree
+
+from kerasmt.layers.base import Nested, Tensor
+from kerasmt.layers.output import SoftmaxOutput
+from kerasmt.layers.sequences import masked_mean, sentence_lengths
+from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
+
+
+class Starts(NamedTuple):
+    """The ways in which the translation of each source may begin.
+
+    Attributes:
+        state: Tensors with a row for each start. The starts of one source are adjacent.
+        log_prior: Shape (batch, starts). None means one start, which is certain.
+        length: Shape (batch, starts): the number of tokens before the end symbol, if it is forced.
+        token_ids: Shape (batch, starts): what the first step reads, if not the end symbol.
+    """
+
+    state: Nested
+    log_prior: Tensor | None = None
+    length: Tensor | None = None
+    token_ids: Tensor | None = None
+
+
+class _RecordsOptions(type):
+    """Spares every backbone its own `get_config`, and the passing of `dtype` to each layer."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        options = complete_options(cls, args, kwargs)
+        backbone = super().__call__(**options)
+        backbone._finish({k: v for k, v in options.items() if k not in KERAS_OPTIONS})
+        return backbone
+
+
+class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
+    """A language model that is conditioned on a source, with two views of the same weights.
+
+    `call` reads whole sentences, for training and scoring. `encode`, `initial_state` and `step`
+    read one token at a time, for search. Both return features, which `output_layer` turns into
+    probabilities. A row of ids is a sentence and then 0, which ends it and pads the row.
+
+    A subclass takes `source_vocabulary_size` and `target_vocabulary_size`, sets `output_layer`, and
+    writes those four methods. Its constructor's arguments are saved for it.
+    `kerasmt.testing.check_backbone` tests the result.
+    """
+
+    output_layer: SoftmaxOutput
+
+    # What a task compiles with, unless it is told otherwise.
+    peak_learning_rate = 0.003
+    label_smoothing = 0.1
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        """Features that predict each of `inputs["target_ids"]`, given `inputs["source_ids"]`.
+
+        The result has shape (batch, target length, features).
+        """
+        raise NotImplementedError
+
+    def encode(self, source_ids: Tensor) -> Nested:
+        """The memory: all that decoding needs of the sources, as tensors with a row for each."""
+        raise NotImplementedError
+
+    def initial_state(self, memory: Nested) -> Starts:
+        raise NotImplementedError
+
+    def step(self, token_ids: Tensor, state: Nested, memory: Nested) -> tuple[Tensor, Nested]:
+        """Read one token for each hypothesis. Return the next token's features, and the state.
+
+        The memory keeps one row for each source. Every source has equally many hypotheses, in
+        adjacent rows of `token_ids` and `state`.
+        """
+        raise NotImplementedError
+
+    def log_prior(self, inputs: dict[str, Tensor]) -> Tensor:
+        """The log prior of the start that each target takes, shape (batch,)."""
+        return ops.zeros(ops.shape(inputs["target_ids"])[:1], "float32")
+
+    def sentence_vectors(self, source_ids: Tensor) -> Tensor:
+        """One vector for each source: the memory's first tensor, or its mean over the words."""
+        first = tree.flatten(self.encode(source_ids))[0]
+        return first if len(first.shape) == 2 else masked_mean(first, sentence_lengths(source_ids))
+
+    def alignments(self, inputs: dict[str, Tensor]) -> Tensor:
+        """How much each target position reads each source position: (batch, target, source)."""
+        raise ValueError(f'{type(self).__name__} does not align words. Use model="attention".')
+
+    def _finish(self, options: dict[str, Any]) -> None:
+        if not isinstance(getattr(self, "output_layer", None), SoftmaxOutput):
+            raise TypeError(
+                f"{type(self).__name__} must set self.output_layer to a kerasmt.layers.SoftmaxOutput."
+            )
+        # As text, so that Keras does not take a cell among the options for one of the layers.
+        self._options_json = json.dumps(keras.saving.serialize_keras_object(options))
+        if self.dtype_policy.variable_dtype != "float32":
+            raise ValueError('Weights are float32: dtype is "float32" or a "mixed_" policy.')
+        self.built = True
+        if not all(layer.built for layer in self._flatten_layers()):
+            ids = np.array([[1, 0]], "int32")
+            self({"source_ids": ids, "target_ids": ids})
+        for layer in self._flatten_layers():
+            layer.dtype_policy = self.dtype_policy
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The constructor's arguments, serialised."""
+        return json.loads(self._options_json)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | self.options
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**keras.saving.deserialize_keras_object(config))
+
+    def get_build_config(self) -> None:
+        return None

@@ -1,0 +1,1 @@
+"""Tasks join a backbone to a preprocessor, and do all the rest once for every backbone."""

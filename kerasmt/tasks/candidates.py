@@ -1,0 +1,48 @@
+"""From hypotheses to distinct, ranked texts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from kerasmt.search import Hypotheses
+from kerasmt.tasks.results import Candidate
+from kerasmt.text.token_ids import Ints
+from kerasmt.text.tokenizer import Tokenizer
+
+BLANK = Candidate("", 0.0, 0.0, True, (0,))
+
+
+def best_texts(
+    batches: Iterable[tuple[Ints, Hypotheses]], tokenizer: Tokenizer, count: int
+) -> list[str]:
+    """The text of each source's first hypothesis."""
+    texts = [""] * count
+    for rows, found in batches:
+        for row, text in zip(rows, tokenizer.decode(found.token_ids[:, 0]), strict=True):
+            texts[row] = text
+    return texts
+
+
+def ranked_candidates(
+    batches: Iterable[tuple[Ints, Hypotheses]],
+    tokenizer: Tokenizer,
+    count: int,
+    length_penalty: float,
+) -> list[list[Candidate]]:
+    """Each source's candidates, best first. Of those with one text, the best stays."""
+    results: list[list[Candidate]] = [[] for _ in range(count)]
+    for rows, found in batches:
+        scores = found.log_probs / np.maximum(found.lengths, 1) ** float(length_penalty)
+        for place, row in enumerate(rows):
+            order = np.argsort(-scores[place], kind="stable")
+            order = order[np.isfinite(scores[place, order])]
+            best: dict[str, Candidate] = {}
+            for index, text in zip(
+                order, tokenizer.decode(found.token_ids[place, order]), strict=True
+            ):
+                if text not in best:
+                    ids, length, log_prob, finished = (field[place, index] for field in found)
+                    score, tokens = float(scores[place, index]), tuple(ids[:length].tolist())
+                    best[text] = Candidate(text, float(log_prob), score, bool(finished), tokens)
+            results[row] = list(best.values())
+    return results

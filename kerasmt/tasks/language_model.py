@@ -1,0 +1,243 @@
+"""The language-modelling task."""
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from kerasmt.corpora import CorpusError, TextCorpus
+from kerasmt.layers.base import Nested, register
+from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
+from kerasmt.options import MAX_TOKENS, check_count, check_positive
+from kerasmt.tasks import defaults
+from kerasmt.tasks.export import export_language_model
+from kerasmt.tasks.inference import check_lengths
+from kerasmt.tasks.inputs import as_sentences, as_text
+from kerasmt.tasks.reading import Reader
+from kerasmt.tasks.task import Corpus, Task, settled_seed, sum_by_sentence
+from kerasmt.text.batches import Batches, RunningTextBatches
+from kerasmt.text.preprocessor import LanguageModelPreprocessor
+from kerasmt.text.token_ids import Examples
+from kerasmt.text.tokenizer import Tokenizer
+
+DYNAMIC_RATE = 0.1
+_WINDOW = 32  # steps of truncated backpropagation
+_VALIDATION_STREAMS = 16
+
+
+def _perplexity(log_probs: np.ndarray) -> float:
+    if not len(log_probs):
+        raise CorpusError("The corpus is empty.")
+    return math.exp(-log_probs.mean())
+
+
+@register
+class LanguageModel(Task):
+    """Trains, scores, generates and exports a model of one language.
+
+        text = kerasmt.datasets.phrasebook().train.targets
+        model = kerasmt.LanguageModel.from_corpus(text, hidden_dim=128)
+        model.fit(text, epochs=5)
+        model.generate("le", seed=0)
+
+    Args:
+        backbone: A `kerasmt.models.LanguageBackbone`.
+        preprocessor: A `kerasmt.text.LanguageModelPreprocessor`.
+        running_text: Carry the state from each sentence to the next, in `fit`, `perplexity` and
+            `token_log_probs`. `score` always takes each sentence alone.
+        kwargs: `seed` and `dtype`, as for a `Translator`.
+    """
+
+    kind = "LanguageModel"
+
+    def __init__(
+        self,
+        backbone: LanguageBackbone,
+        preprocessor: LanguageModelPreprocessor,
+        *,
+        running_text: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(backbone, preprocessor, **kwargs)
+        self.running_text = running_text
+        self._reader = Reader(backbone)
+
+    @classmethod
+    def from_corpus(
+        cls,
+        text: Any,
+        model: str | type[Backbone] = "rnn",
+        *,
+        tokenizer: str = "subword",
+        vocabulary_size: int | None = None,
+        lowercase: bool = False,
+        min_count: int = 1,
+        max_length: int = 100,
+        running_text: bool = False,
+        seed: int | None = None,
+        dtype: str | None = None,
+        **model_options: Any,
+    ) -> Self:
+        """Like `Translator.from_corpus`. `model` is `"rnn"`, `"feedforward"` or a class."""
+        backbone_class = defaults.backbone_class(model, LANGUAGE_BACKBONES, model_options)
+        text, seed = as_text(text), settled_seed(seed)
+        preprocessor = LanguageModelPreprocessor.from_corpus(
+            text,
+            max_length,
+            tokenizer=tokenizer,
+            vocabulary_size=vocabulary_size,
+            lowercase=lowercase,
+            min_count=min_count,
+        )
+        size = {"vocabulary_size": preprocessor.tokenizer.vocabulary_size()}
+        lengths = preprocessor.tokenizer.encode(list(text.sample(1000))).lengths
+        # With no source to lean on, a model overfits as a translator would on a third of the text.
+        tokens = len(text) * (lengths.mean() + 1) / 3
+        backbone = defaults.build_backbone(backbone_class, size | model_options, tokens, seed)
+        return cls(backbone, preprocessor, running_text=running_text, seed=seed, dtype=dtype)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.preprocessor.tokenizer
+
+    def score(self, sentences: str | Iterable[str]) -> Any:
+        """The natural log of each sentence's probability: an array, or a number for a string."""
+        scores = self._sentence_scores(self.preprocessor.encode(as_sentences(sentences)))
+        return scores[0] if isinstance(sentences, str) else scores
+
+    def token_log_probs(self, sentences: Any, dynamic: bool = False) -> np.ndarray:
+        """One flat array for all the tokens, read in order, with each sentence's end symbol."""
+        if dynamic:
+            return self.dynamic().token_log_probs(sentences)
+        examples = self.preprocessor.encode(as_sentences(sentences))
+        if self.running_text:
+            return self._reader.log_probs(examples["target_ids"])
+        return self._inference.log_probs(examples)[0]
+
+    def perplexity(self, text: Any, dynamic: bool = False) -> float:
+        """exp of the mean of -log P a token, end symbols counted."""
+        return _perplexity(self.token_log_probs(text, dynamic))
+
+    def dynamic(self, learning_rate: float = DYNAMIC_RATE) -> "DynamicEvaluation":
+        """A view that learns from each stretch of text after scoring it. The weights stay as they are."""
+        check_positive("learning_rate", learning_rate, or_zero=True)
+        return DynamicEvaluation(self, learning_rate)
+
+    def generate(
+        self,
+        prompt: str | Iterable[str] = "",
+        *,
+        max_length: int = 100,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+        seed: int | None = None,
+    ) -> Any:
+        """Draw the rest of a sentence. Return it with its prompt, or a list for a list of prompts.
+
+        Args:
+            prompt: The beginning, which may be empty.
+            max_length: The most tokens to add.
+            temperature: Below 1, draws keep closer to the likeliest tokens.
+            top_k: Draw each token from this many of the likeliest. 1 is greedy.
+            seed: The same seed gives the same text.
+        """
+        check_count("max_length", max_length, most=MAX_TOKENS)
+        prompts = as_sentences(prompt)
+        ids = check_lengths(self.preprocessor.encode(prompts))["target_ids"]
+        seed = settled_seed(seed)
+        seeds = [(seed, row) for row in range(len(ids))]
+        limits = np.full(len(ids), max_length, np.int32)
+        texts = [""] * len(ids)
+        for rows, found in self._inference.sample(ids, limits, seeds, 1, temperature, top_k):
+            whole = np.concatenate([ids.padded(rows), found.token_ids[:, 0]], axis=1)
+            for row, text in zip(rows, self.tokenizer.decode(whole), strict=True):
+                texts[row] = text
+        return texts[0] if isinstance(prompt, str) else texts
+
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> Any:
+        """Keras's name for `score`."""
+        return self.score(x)
+
+    predict_on_batch = predict
+
+    def export(
+        self,
+        filepath: str | os.PathLike[str],
+        max_length: int = 100,
+        temperature: float = 1.0,
+        top_k: int | None = None,
+    ) -> None:
+        """Write a SavedModel, which needs only `tensorflow` and `tensorflow_text` to run.
+
+        `serving_default`, also named `score`, takes `text` and returns `log_prob`. `generate` takes
+        `prompt` and a whole number `seed`, and returns `text` and `finished`.
+        """
+        self.generate(
+            [], max_length=max_length, temperature=temperature, top_k=top_k
+        )  # checks them
+        top_k = top_k and min(top_k, self.tokenizer.vocabulary_size())
+        export_language_model(self, filepath, max_length, temperature, top_k)
+
+    def stored_options(self) -> dict[str, Any]:
+        return super().stored_options() | {"running_text": self.running_text}
+
+    def _as_corpus(self, x: Any, y: Any = None) -> TextCorpus:
+        return as_text(x, y)
+
+    def _training_batches(
+        self, examples: Examples, batch_size: int | None, batch_tokens: int | None, shuffle: bool
+    ) -> Batches:
+        if not self.running_text:
+            return super()._training_batches(examples, batch_size, batch_tokens, shuffle)
+        text = examples["target_ids"]
+        tokens = batch_tokens or defaults.suitable_batch_tokens(text.lengths.sum() + len(text)) // 2
+        streams = batch_size or max(tokens // _WINDOW, 1)
+        return RunningTextBatches(text, streams, _WINDOW, self.seed, shuffle)
+
+    def _evaluation_batches(
+        self, corpus: Corpus, batch_size: int | None, batch_tokens: int | None = None
+    ) -> Batches:
+        if not self.running_text:
+            return super()._evaluation_batches(corpus, batch_size, batch_tokens)
+        text = self._tokenized(corpus)["target_ids"]
+        # Each stream starts from a blank state, so a short text is read as one.
+        streams = batch_size or min(int(text.lengths.sum()) // 4000 + 1, _VALIDATION_STREAMS)
+        return RunningTextBatches(text, streams, 4 * _WINDOW)
+
+    def _blank_state(self, batches: Batches) -> Nested:
+        if not isinstance(batches, RunningTextBatches):
+            return ()
+        if self.distribute_strategy.num_replicas_in_sync > 1 or self.accumulation_steps > 1:
+            raise ValueError(
+                "running_text trains on one device, without gradient accumulation. "
+                "Train on sentences to use either."
+            )
+        return self.backbone.blank_state(batches.streams)
+
+
+@dataclass(frozen=True)
+class DynamicEvaluation:
+    """A language model that learns as it reads. No token is scored after it was learned from."""
+
+    model: LanguageModel
+    learning_rate: float
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.model.tokenizer
+
+    def token_log_probs(self, sentences: Any) -> np.ndarray:
+        model = self.model
+        text = model.preprocessor.encode(as_sentences(sentences))["target_ids"]
+        return model._reader.dynamic_log_probs(text, model.running_text, self.learning_rate)
+
+    def score(self, sentences: Any) -> np.ndarray:
+        sentences = as_sentences(sentences)
+        lengths = self.model.preprocessor.encode(sentences)["target_ids"].lengths
+        return sum_by_sentence(self.token_log_probs(sentences), lengths + 1)
+
+    def perplexity(self, text: Any) -> float:
+        return _perplexity(self.token_log_probs(text))

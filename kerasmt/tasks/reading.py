@@ -1,0 +1,79 @@
+"""Scoring a text in order: with the state carried over, or learning as it goes, or both."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from kerasmt.layers.base import Nested, Tensor
+from kerasmt.layers.graphs import Graph
+from kerasmt.models.language_backbone import LanguageBackbone
+from kerasmt.search.scoring import feature_log_probs
+from kerasmt.tasks.inference import IDS
+from kerasmt.text.token_ids import Ints, TokenIds
+
+_STATIC_STRETCH = 512
+_DYNAMIC_STRETCH = 32
+
+
+def _stretches(text: TokenIds, size: int, running: bool) -> Iterator[tuple[Ints, Ints, bool]]:
+    """Yield (previous ids, target ids, whether to start from a blank state), in order."""
+    ids = text.stream()[None, :]
+    previous = np.roll(ids, 1)
+    ends = [ids.size] if running else np.cumsum(text.lengths + 1).tolist()
+    for first, end in zip([0, *ends], ends, strict=False):
+        for start in range(first, end, size):
+            columns = slice(start, min(start + size, end))
+            yield previous[:, columns], ids[:, columns], start == first
+
+
+class Reader:
+    """Reads one stretch of a text after another."""
+
+    def __init__(self, backbone: LanguageBackbone) -> None:
+        self._backbone = backbone
+        self._state_spec = tf.nest.map_structure(tf.TensorSpec.from_tensor, backbone.blank_state(1))
+        self._read = Graph(self._read_stretch, IDS, IDS, self._state_spec)
+
+    def log_probs(self, text: TokenIds) -> np.ndarray:
+        return self._walk(self._read, _stretches(text, _STATIC_STRETCH, running=True))
+
+    def dynamic_log_probs(self, text: TokenIds, running: bool, rate: float) -> np.ndarray:
+        """Score a stretch, then take a gradient step on it. A copy of the model does the learning."""
+        config = self._backbone.get_config() | {"trainable": True}
+        copy = type(self._backbone).from_config(
+            config | {"dropout": 0.0} if "dropout" in config else config
+        )
+        copy.set_weights(self._backbone.get_weights())
+        weights = [weight.value for weight in copy.trainable_weights]
+
+        @tf.function(jit_compile=True, autograph=False)
+        def descend(gradients: list[Tensor]) -> None:
+            for weight, gradient in zip(
+                weights, tf.clip_by_global_norm(gradients, 1.0)[0], strict=True
+            ):
+                weight.assign_sub(rate * gradient)
+
+        def read_and_learn(previous: Tensor, targets: Tensor, state: Nested) -> Nested:
+            with tf.GradientTape() as tape:
+                features, state = copy.read(previous, state, training=True)
+                log_probs = feature_log_probs(copy, features, targets)
+                loss = -tf.reduce_sum(log_probs) / _DYNAMIC_STRETCH
+            descend([tf.convert_to_tensor(g) for g in tape.gradient(loss, weights)])
+            return log_probs, state
+
+        step = Graph(read_and_learn, IDS, IDS, self._state_spec)
+        return self._walk(step, _stretches(text, _DYNAMIC_STRETCH, running))
+
+    def _read_stretch(self, previous: Tensor, targets: Tensor, state: Nested) -> Nested:
+        features, state = self._backbone.read(previous, state)
+        return feature_log_probs(self._backbone, features, targets), state
+
+    def _walk(self, step: Any, stretches: Iterator[tuple[Ints, Ints, bool]]) -> np.ndarray:
+        scores, state = [np.zeros(0)], None
+        blank = self._backbone.blank_state(1)
+        for previous, targets, fresh in stretches:
+            log_probs, state = step(previous, targets, blank if fresh else state)
+            scores.append(log_probs.numpy()[0])
+        return np.concatenate(scores)

@@ -1,0 +1,49 @@
+"""Finding presets, without importing TensorFlow."""
+
+import difflib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from kerasmt.trust import check_format
+
+FORMAT_VERSION = 1
+METADATA_FILE = "metadata.json"
+
+_PACKAGE = Path(__file__).parent.parent
+# The wheel holds the zoo as `kerasmt/zoo`; in a checkout it is `models`, beside the package.
+ZOO = _PACKAGE / "zoo" if (_PACKAGE / "zoo").is_dir() else _PACKAGE.parent / "models"
+
+
+def presets() -> list[str]:
+    """The names of the zoo's pretrained models."""
+    return sorted(path.parent.name for path in ZOO.glob(f"*/{METADATA_FILE}"))
+
+
+def locate(preset: str | os.PathLike[str]) -> Path:
+    """The folder of a preset, given as a path or as a name in the zoo."""
+    path, names = Path(preset), presets()
+    if (path / METADATA_FILE).is_file():
+        return path
+    if str(preset) in names:
+        return ZOO / preset
+    if path.is_dir():
+        raise FileNotFoundError(f"{path} is not a preset: it has no {METADATA_FILE}.")
+    beside = [str(found.parent) for found in path.parent.glob(f"*/{METADATA_FILE}")]
+    nearest = difflib.get_close_matches(str(preset), names + beside)
+    hint = f"Did you mean {' or '.join(nearest)}?" if nearest else "`kerasmt list` shows the zoo."
+    raise ValueError(f"There is no preset or folder called {str(preset)!r}. {hint}")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8")))
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def read_metadata(folder: Path) -> dict[str, Any]:
+    metadata = read_json(folder / METADATA_FILE)
+    check_format(metadata.get("format_version"), FORMAT_VERSION, str(folder / METADATA_FILE))
+    return metadata

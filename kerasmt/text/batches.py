@@ -1,0 +1,144 @@
+"""Batches as a pure function of the token ids, the seed and the step.
+
+So a resumed run sees what an unbroken one would have seen, and replicas agree without talking.
+"""
+
+import bisect
+import functools
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+
+from kerasmt.text.token_ids import Examples, Ints, TokenIds
+
+Batch = dict[str, Any]
+
+# Kernels are compiled for each shape, so batches come in few sizes: 1, 2, 3, 4, 6, 8, 12, ...
+_SIZES = sorted({1, *(base << power for base in (2, 3) for power in range(24))})
+
+
+def widths(examples: Examples) -> Ints:
+    """The columns that each example needs: its longer side and the end symbol."""
+    return functools.reduce(np.maximum, [side.lengths for side in examples.values()]) + 1
+
+
+def cut_by_tokens(sizes: Ints, budget: int, most: int | None = None) -> list[int]:
+    """Boundaries of batches that have at most `budget` padded tokens, or else one sentence."""
+    boundaries = [0]
+    while (start := boundaries[-1]) < len(sizes):
+        room = min(max(budget // int(sizes[start]), 1), most or budget)
+        index = bisect.bisect_right(_SIZES, room) - 1
+        while index and _SIZES[index] * int(sizes[start : start + _SIZES[index]].max()) > budget:
+            index -= 1
+        boundaries.append(min(start + _SIZES[index], len(sizes)))
+    return boundaries
+
+
+def by_length(sizes: Ints, budget: int, most: int | None = None) -> Iterator[Ints]:
+    """The row numbers of each batch, for work whose order does not matter."""
+    order = np.argsort(sizes, kind="stable")
+    if len(order):
+        yield from np.split(order, cut_by_tokens(sizes[order], budget, most)[1:-1])
+
+
+class Batches(Protocol):
+    """A batch has a backbone's inputs, the `mask` of real targets, and its number of `tokens`."""
+
+    steps_per_epoch: int
+    seed: int
+
+    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
+        """One replica's share of a batch. Its rows are a multiple of `multiple`."""
+
+
+class SentenceBatches:
+    """Sentences of like length, in an order that is drawn afresh for each epoch.
+
+    Args:
+        examples: The token ids.
+        rows: The examples to use.
+        batch_size: Sentences in a batch, if `batch_tokens` is None.
+        batch_tokens: The most tokens in a batch, padding counted.
+        seed: Chooses the order.
+        shuffle: If false, the examples stay in their order and are not bucketed.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        rows: Ints,
+        batch_size: int | None = None,
+        batch_tokens: int | None = None,
+        seed: int = 0,
+        shuffle: bool = True,
+    ) -> None:
+        self.examples, self.seed = examples, seed
+        self._rows, self._batch_size, self._shuffle = rows.astype(np.int32), batch_size, shuffle
+        self._sizes = widths(examples)[rows].astype(np.int16)
+        if batch_tokens:
+            in_order = np.sort(self._sizes) if shuffle else self._sizes
+            self._boundaries = cut_by_tokens(in_order, batch_tokens)
+        else:
+            self._boundaries = [*range(0, len(rows), batch_size or 1), len(rows)]
+        self.steps_per_epoch = len(self._boundaries) - 1
+        self._plan = functools.lru_cache(maxsize=1)(self._draw_plan)
+
+    def _draw_plan(self, seed: int, epoch: int) -> tuple[Ints, Ints]:
+        """The order of the examples, and of the batches that are cut from it."""
+        if not self._shuffle:
+            return self._rows, np.arange(self.steps_per_epoch)
+        random = np.random.default_rng([seed, epoch])
+        mixed = random.permutation(np.arange(len(self._rows), dtype=np.int32))
+        order = mixed[np.argsort(self._sizes[mixed], kind="stable")]
+        return self._rows[order], random.permutation(self.steps_per_epoch)
+
+    def rows(self, step: int) -> Ints:
+        epoch, position = divmod(step, self.steps_per_epoch)
+        order, batches = self._plan(self.seed, epoch)
+        return order[self._boundaries[batches[position]] : self._boundaries[batches[position] + 1]]
+
+    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
+        rows = self.rows(step)
+        full = _SIZES[bisect.bisect_left(_SIZES, len(rows))]
+        size = -(-min(full, self._batch_size or full) // (shards * multiple)) * multiple
+        own = rows[index::shards]
+        # Filler rows have weight zero. They also keep a replica from getting nothing.
+        filled = np.concatenate([own, np.full(size - len(own), rows[0])])
+        batch = {name: side.padded(filled) for name, side in self.examples.items()}
+        target_lengths = self.examples["target_ids"].lengths
+        counted = (target_lengths[filled] + 1) * (np.arange(size) < len(own))
+        mask = np.arange(batch["target_ids"].shape[1]) < counted[:, None]
+        return batch | {"mask": mask, "tokens": np.float32(target_lengths[rows].sum() + len(rows))}
+
+
+class RunningTextBatches:
+    """The text as `streams` long rows, read a window at a time, for a state that is carried over.
+
+    With `shuffle`, each epoch cuts the rows at other places.
+    """
+
+    def __init__(
+        self, text: TokenIds, streams: int, window: int, seed: int = 0, shuffle: bool = False
+    ) -> None:
+        self._ids = text.stream()
+        self.streams = min(streams, len(self._ids))
+        self.seed, self._window, self._shuffle = seed, window, shuffle
+        self._row_length = -(-len(self._ids) // self.streams)
+        self.steps_per_epoch = -(-self._row_length // window)
+
+    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
+        epoch, position = divmod(step, self.steps_per_epoch)
+        total = len(self._ids)
+        shift = np.random.default_rng([self.seed, epoch]).integers(total) if self._shuffle else 0
+        first = position * self._window
+        columns = np.arange(first, min(first + self._window, self._row_length))
+        places = np.arange(self.streams)[:, None] * self._row_length + columns
+        mask = places < total
+        # The text closes with an end symbol, so wrapping round gives the first token its start.
+        return {
+            "previous_ids": self._ids[(places + shift - 1) % total],
+            "target_ids": self._ids[(places + shift) % total],
+            "mask": mask,
+            "tokens": np.float32(mask.sum()),
+        }

@@ -1,0 +1,155 @@
+"""A task's tokenizers, and what it knows of the lengths of its sentences."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import keras
+import keras_hub
+import numpy as np
+import tensorflow as tf
+
+from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
+from kerasmt.layers.base import register
+from kerasmt.options import MAX_TOKENS, check_count
+from kerasmt.text.token_ids import Examples, TokenIds
+from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
+from kerasmt.text.words import WHITE_SPACE
+
+_LENGTH_MARGIN = 10
+
+
+def encode_sentences(tokenizer: Tokenizer, texts: Sequence[str]) -> TokenIds:
+    """A blank sentence has no tokens, whichever spaces it is made of."""
+    return tokenizer.encode(["" if isinstance(t, str) and t.isspace() else t for t in texts])
+
+
+def tokenize_sentences(tokenizer: Tokenizer, texts: tf.Tensor) -> tf.RaggedTensor:
+    """`encode_sentences` in a graph."""
+    return tokenizer.tokenize(tf.strings.regex_replace(texts, f"^{WHITE_SPACE}+$", ""))
+
+
+def with_end_symbols(token_ids: tf.RaggedTensor) -> tf.Tensor:
+    return tf.pad(token_ids.to_tensor(), [[0, 0], [0, 1]])
+
+
+class Preprocessor(keras_hub.models.Preprocessor):
+    """Holds a tokenizer for each of a backbone's inputs."""
+
+    def __init__(self, max_length: int = 100, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        check_count("max_length", max_length, most=MAX_TOKENS)
+        self.max_length = max_length
+        self.built = True
+
+    def tokenizers(self) -> dict[str, Tokenizer]:
+        raise NotImplementedError
+
+    def encode(self, *sides: Sequence[str]) -> Examples:
+        """The token ids of one list of sentences for each tokenizer."""
+        pairs = zip(self.tokenizers().items(), sides, strict=True)
+        return {name: encode_sentences(tokenizer, texts) for (name, tokenizer), texts in pairs}
+
+    def call(self, x: Any, y: Any = None) -> dict[str, tf.Tensor]:
+        """A backbone's inputs, from a batch of strings for each tokenizer."""
+        pairs = zip(self.tokenizers().items(), (x, y), strict=False)
+        return {
+            name: with_end_symbols(tokenize_sentences(tokenizer, texts))
+            for (name, tokenizer), texts in pairs
+            if texts is not None
+        }
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "max_length": self.max_length}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**keras.saving.deserialize_keras_object(config))
+
+
+@register
+class TranslatorPreprocessor(Preprocessor):
+    """The two tokenizers of a `Translator`.
+
+        preprocessor = TranslatorPreprocessor.from_corpus(kerasmt.datasets.phrasebook().train)
+        inputs = preprocessor(["the cat sleeps"], ["le chat dort"])
+
+    Args:
+        source_tokenizer: For the sources.
+        target_tokenizer: For the targets.
+        max_length: Training skips pairs with a side of more tokens.
+        length_ratio: Search writes at most `length_ratio * k + 10` tokens for a source of `k`.
+    """
+
+    def __init__(
+        self,
+        source_tokenizer: Tokenizer,
+        target_tokenizer: Tokenizer,
+        max_length: int = 100,
+        length_ratio: float = 2.0,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(max_length, **kwargs)
+        self.source_tokenizer, self.target_tokenizer = source_tokenizer, target_tokenizer
+        self.length_ratio = length_ratio
+
+    @classmethod
+    def from_corpus(cls, corpus: ParallelCorpus, max_length: int = 100, **options: Any) -> Self:
+        """Learn from a seeded sample of `corpus`.
+
+        `options` are `tokenizer`, `vocabulary_size`, `lowercase` and `min_count`.
+        """
+        pairs = [pair for pair in corpus.sample(SAMPLE_SIZE) if all(map(str.strip, pair))]
+        if not pairs:
+            raise CorpusError("The corpus is empty: no pair has text on both sides.")
+        sources, targets = zip(*pairs, strict=True)
+        source, target = learn_tokenizer(sources, **options), learn_tokenizer(targets, **options)
+        every = slice(None, None, len(pairs) // 10_000 + 1)
+        k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
+        needed = np.quantile((m + 1 - _LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
+        return cls(source, target, max_length, length_ratio=max(2.0, round(1.1 * float(needed), 2)))
+
+    def tokenizers(self) -> dict[str, Tokenizer]:
+        return {"source_ids": self.source_tokenizer, "target_ids": self.target_tokenizer}
+
+    def output_limits(self, source_lengths: tf.Tensor, max_length: int | None = None) -> tf.Tensor:
+        """The most tokens that search writes for sources of these lengths: none for a blank."""
+        scaled = tf.cast(tf.cast(source_lengths, tf.float32) * self.length_ratio, tf.int32)
+        limits = max_length or tf.minimum(scaled + _LENGTH_MARGIN, MAX_TOKENS)
+        return tf.where(source_lengths > 0, limits, 0)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "source_tokenizer": keras.saving.serialize_keras_object(self.source_tokenizer),
+            "target_tokenizer": keras.saving.serialize_keras_object(self.target_tokenizer),
+            "length_ratio": self.length_ratio,
+        }
+
+
+@register
+class LanguageModelPreprocessor(Preprocessor):
+    """The tokenizer of a `LanguageModel`.
+
+    Args:
+        tokenizer: For the text.
+        max_length: Training on sentences skips those of more tokens.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, max_length: int = 100, **kwargs: Any) -> None:
+        super().__init__(max_length, **kwargs)
+        self.tokenizer = tokenizer
+
+    @classmethod
+    def from_corpus(cls, text: TextCorpus, max_length: int = 100, **options: Any) -> Self:
+        """Learn from a seeded sample of `text`, with `TranslatorPreprocessor`'s options."""
+        sentences = [sentence for sentence in text.sample(SAMPLE_SIZE) if sentence.strip()]
+        if not sentences:
+            raise CorpusError("The corpus is empty: every line is blank.")
+        return cls(learn_tokenizer(sentences, **options), max_length)
+
+    def tokenizers(self) -> dict[str, Tokenizer]:
+        return {"target_ids": self.tokenizer}
+
+    def get_config(self) -> dict[str, Any]:
+        tokenizer = keras.saving.serialize_keras_object(self.tokenizer)
+        return super().get_config() | {"tokenizer": tokenizer}

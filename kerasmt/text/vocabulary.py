@@ -1,0 +1,43 @@
+"""Learning a tokenizer by name, at a size that suits the corpus."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kerasmt.options import check_choice, check_count
+from kerasmt.text.subword import SubwordTokenizer
+from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.text.words import CharacterTokenizer, WhitespaceTokenizer, WordTokenizer
+
+TOKENIZERS: dict[str, Any] = {
+    "subword": SubwordTokenizer,
+    "word": WordTokenizer,
+    "whitespace": WhitespaceTokenizer,
+    "character": CharacterTokenizer,
+}
+SAMPLE_SIZE = 250_000  # sentences that a tokenizer learns from, so that memory stays bounded
+
+
+def suitable_subword_count(texts: Sequence[str]) -> int:
+    """Few enough pieces that each is seen often: about 1,400 for 3,000 captions, 8,000 at most."""
+    characters = sum(map(len, texts))
+    alphabet = len(set().union(*texts))
+    return min(max(round(3.2 * characters**0.5), 300 + 2 * alphabet), max(8000, 2 * alphabet))
+
+
+def learn_tokenizer(
+    texts: Sequence[str],
+    tokenizer: str = "subword",
+    vocabulary_size: int | None = None,
+    lowercase: bool = False,
+    min_count: int = 1,
+) -> Tokenizer:
+    check_choice("tokenizer", tokenizer, TOKENIZERS)
+    check_count("min_count", min_count)
+    if vocabulary_size is not None:
+        check_count("vocabulary_size", vocabulary_size)
+    if tokenizer != "subword":
+        return TOKENIZERS[tokenizer].learn(texts, vocabulary_size, lowercase, min_count)
+    if min_count != 1:
+        raise ValueError('min_count needs tokenizer="word", "whitespace" or "character".')
+    size = vocabulary_size or suitable_subword_count(texts)
+    return SubwordTokenizer.learn(texts, size, lowercase)

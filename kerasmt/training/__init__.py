@@ -1,0 +1,1 @@
+"""The training step, its schedule, its callbacks and its spread over devices."""

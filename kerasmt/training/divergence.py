@@ -1,0 +1,52 @@
+"""Stopping a run whose loss is no longer a number, with the last good weights put back."""
+
+import math
+import warnings
+from typing import Any
+
+import keras
+import numpy as np
+
+from kerasmt.training.run import Run
+
+_STEPS_BETWEEN_COPIES = 200
+
+
+class DivergenceGuard(keras.callbacks.Callback):
+    """A copy of the weights counts as good once a step has had a finite loss with them."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+        self._good: list[np.ndarray] | None = None
+        self._untried: list[np.ndarray] | None = None
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        if batch % _STEPS_BETWEEN_COPIES == 0:
+            self._untried = self.model.get_weights()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        finite = math.isfinite(logs["loss"])
+        if self._untried is not None and (finite or self._good is None):
+            self._good, self._untried = self._untried, None
+        if not finite:
+            self._recover()
+        elif batch + 1 == self._run.steps_per_epoch or self.model.stop_training:
+            self._check_weights()  # no further step would show that the last update broke them
+
+    def _check_weights(self) -> None:
+        if not all(np.isfinite(weights).all() for weights in self.model.get_weights()):
+            self._recover()
+
+    def _recover(self) -> None:
+        self.model.set_weights(self._good)
+        for variable in self.model.optimizer.variables:
+            if not np.isfinite(variable.numpy()).all():
+                variable.assign(np.zeros(variable.shape, variable.dtype))
+        self._run.diverged = self.model.stop_training = True
+        warnings.warn(
+            f"The loss became NaN or infinite by step {self._run.step:,}, so training stopped and "
+            "the last good weights were put back. Try a lower learning rate.",
+            RuntimeWarning,
+            stacklevel=1,
+        )

@@ -1,0 +1,64 @@
+"""The default optimiser."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from kerasmt.layers.base import Tensor, register
+
+
+@register
+class ScheduledAdam(keras.optimizers.Adam):
+    """Adam with clipping and weight decay, whose rate follows the progress of a run.
+
+    The rate rises linearly to `learning_rate` over the first `warmup` of the run, and falls
+    linearly to zero at its end. `fit` sets `progress` from steps or from time, so callbacks
+    that change `learning_rate` still work: they move the peak.
+
+    Args:
+        learning_rate: The peak.
+        warmup: The share of the run that the rise takes.
+        matrix_decay: Decoupled weight decay, for all but biases and other vectors.
+    """
+
+    def __init__(
+        self,
+        learning_rate: float = 0.003,
+        warmup: float = 0.05,
+        matrix_decay: float = 0.05,
+        **kwargs: Any,
+    ) -> None:
+        defaults = {"beta_2": 0.98, "epsilon": 1e-8, "global_clipnorm": 1.0}
+        super().__init__(learning_rate, **defaults | kwargs)
+        self.warmup, self.matrix_decay = warmup, matrix_decay
+        self.progress = self.add_variable(
+            (),
+            keras.initializers.Constant(warmup),
+            "float32",
+            "only_first_replica",
+            name="progress",
+        )
+
+    def rate_factor(self) -> Tensor:
+        rise = ops.divide(self.progress, max(self.warmup, 1e-9))
+        fall = ops.subtract(1.0, self.progress) / (1 - self.warmup)
+        return ops.maximum(ops.minimum(rise, fall), 0.0)
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        rate = ops.multiply(learning_rate, self.rate_factor())
+        if self.matrix_decay and len(variable.shape) > 1:
+            self.assign_sub(variable, variable * (rate * self.matrix_decay))
+        super().update_step(gradient, variable, rate)
+
+    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
+        """The training step has summed over the replicas already, so as to clip the sum."""
+        return grads_and_vars
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"warmup": self.warmup, "matrix_decay": self.matrix_decay}
+
+
+def innermost(optimizer: keras.Optimizer) -> keras.Optimizer:
+    """The optimiser inside a loss-scaling one."""
+    return getattr(optimizer, "inner_optimizer", optimizer)
