@@ -10,3 +10,8 @@ class Account:
     format: str = ""
     columns: Sequence[object] = ()
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
+
+    @property
+    def pairs_are_lines(self) -> bool:
+        """Whether pair N is on line N."""
+        return self.format in ("aligned text", "TSV", "source ||| target") and not +self.skipped

@@ -14,13 +14,13 @@ from kerasmt.corpora.splitting import choose_held_out
 from kerasmt.corpora.storage import Item, Pair, Stream, collect
 
 
+def _source_of(item: str | Pair) -> str:
+    return item if isinstance(item, str) else item[0]
+
+
 class _Corpus(Generic[Item]):
     _items: list[Item] | Stream[Item]
     _noun: str
-
-    @staticmethod
-    def _source_of(item: Item) -> str:
-        raise NotImplementedError
 
     @classmethod
     def _holding(cls, items: list[Item] | Stream[Item]) -> Self:
@@ -35,11 +35,11 @@ class _Corpus(Generic[Item]):
         return self._holding(collect(read) if length is None else Stream(read, length))
 
     def _only(self, sources: set[str]) -> Self:
-        return self._derive(lambda: (item for item in self if self._source_of(item) in sources))
+        return self._derive(lambda: (item for item in self if _source_of(item) in sources))
 
     def _except(self, sources: set[str], length: int | None = None) -> Self:
         return self._derive(
-            lambda: (item for item in self if self._source_of(item) not in sources), length
+            lambda: (item for item in self if _source_of(item) not in sources), length
         )
 
     def __len__(self) -> int:
@@ -97,8 +97,8 @@ class _Corpus(Generic[Item]):
                 f"Cannot hold out {sum(counts):,} of {len(self):,} {self._noun}: "
                 "none would be left. Ask for fewer."
             )
-        held_out = choose_held_out(map(self._source_of, self), counts, seed)
-        parts = [self._only(sources) for sources in held_out]
+        held_out = choose_held_out(map(_source_of, self), counts, seed)
+        parts: list[Self] = [self._only(sources) for sources in held_out]
         left = len(self) - sum(map(len, parts))
         if not left:
             raise ValueError(
@@ -144,7 +144,6 @@ class ParallelCorpus(_Corpus[Pair]):
     """
 
     _noun = "pairs"
-    _source_of = staticmethod(operator.itemgetter(0))
 
     def __init__(self, pairs: Iterable[Any], *, columns: Columns | None = None) -> None:
         if isinstance(pairs, ParallelCorpus) and columns is None:
@@ -166,7 +165,8 @@ class ParallelCorpus(_Corpus[Pair]):
 
     def without(self, other: Iterable[Pair]) -> Self:
         """The pairs whose source is not a source of `other`."""
-        smaller, larger = sorted([self, ParallelCorpus(other)], key=len)
+        others = ParallelCorpus(other)
+        smaller, larger = (self, others) if len(self) < len(others) else (others, self)
         return self._except(set(smaller.sources).intersection(source for source, _ in larger))
 
     def references(self) -> dict[str, list[str]]:
@@ -181,7 +181,6 @@ class TextCorpus(_Corpus[str]):
     """Sentences of one language, which iterate as strings. For files, see `read_text`."""
 
     _noun = "sentences"
-    _source_of = staticmethod(str)
 
     def __init__(self, sentences: Iterable[str]) -> None:
         if isinstance(sentences, TextCorpus):

@@ -26,6 +26,8 @@ BLOCK_BYTES = 1 << 16
 UNPACKING_ALLOWANCE = 50_000_000
 UNPACKING_RATIO = 200
 
+ZIPPED_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".numbers", ".docx")
+
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
@@ -121,9 +123,17 @@ class Document:
 
     @property
     def suffix(self) -> str:
-        """The ending that tells the format or the language: `.tsv` for `pairs.TSV.gz`."""
+        """The ending that tells the format: `.tsv` for `pairs.TSV.gz`."""
         path = PurePosixPath((self.member or Path(self.file.name).name).lower())
         return (path.with_suffix("") if path.suffix in _COMPRESSED_SUFFIXES else path).suffix
+
+    @property
+    def language(self) -> str:
+        """The ending that tells the language: `fr` for `train.fr` or `train.fr.txt.gz`."""
+        *parts, last = PurePosixPath(self.member or Path(self.file.name).name).name.split(".")
+        while parts and f".{last.lower()}" in (*_COMPRESSED_SUFFIXES, ".txt", ".sgm", ".sgml"):
+            last = parts.pop()
+        return last
 
     def blocks(self) -> Iterator[bytes]:
         """The unpacked content."""
@@ -142,7 +152,7 @@ class Document:
             return raw
         if self.archive == "zip":
             return stack.enter_context(stack.enter_context(zipfile.ZipFile(raw)).open(self.member))
-        archive = stack.enter_context(tarfile.open(fileobj=raw))
+        archive = stack.enter_context(tarfile.TarFile.open(fileobj=raw))
         return archive.extractfile(next(one for one in archive if one.name == self.member))
 
 
@@ -152,6 +162,15 @@ def _decompressed(stream: Any, stack: ExitStack) -> Any:
         if re.match(signature, start):
             return stack.enter_context(decompressor(stream))
     return stream
+
+
+def _zip_members(name: str, raw: IO[bytes]) -> list[str]:
+    with zipfile.ZipFile(raw) as archive:
+        members = archive.infolist()
+    # zipfile unpacks a whole block of bzip2 or LZMA at once, before `blocks` can count it.
+    unpacked = sum(member.file_size for member in members)
+    check_unpacked_size(name, unpacked, os.fstat(raw.fileno()).st_size)
+    return [member.filename for member in members if not member.is_dir()]
 
 
 def _tar_members(name: str, raw: IO[bytes]) -> Iterator[str]:
@@ -170,10 +189,9 @@ def _contents(file: _File) -> list[Document]:
         stream = _decompressed(raw, stack)
         start = stream.read(512)
         if stream is raw and start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            if suffix == ".xlsx":
+            if suffix in ZIPPED_DOCUMENTS:
                 return [Document(file)]
-            names = stack.enter_context(zipfile.ZipFile(raw)).namelist()
-            return [Document(file, name, "zip") for name in names if not name.endswith("/")]
+            return [Document(file, name, "zip") for name in _zip_members(file.name, raw)]
         if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
             return [Document(file, name, "tar") for name in _tar_members(file.name, raw)]
     if stream is raw and suffix in _PACKED_SUFFIXES:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 # Each line is one meaning, named by its first word. Accents are left off.
 _MEANINGS = """
@@ -67,27 +67,50 @@ _REGION = re.compile(r"^([a-z]{2,3})[-_]([a-z]{2}|latn|cyrl|hans|hant)$", re.IGN
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\s\"'»”)]*$")
 
 
+def is_sentence(cell: str) -> bool:
+    return bool(_SENTENCE_END.search(cell))
+
+
 def is_label(cell: str) -> bool:
     """Whether `cell` is short and bare enough to be the name of a column."""
     return (
         len(cell) <= 40
         and len(cell.split()) <= 3
         and any(map(str.isalpha, cell))
-        and not _SENTENCE_END.search(cell)
+        and not is_sentence(cell)
     )
 
 
 def meaning(cell: str) -> str | None:
     """`source` for "Source text", `fr` for "Français" or "fr-FR", and None for a sentence."""
-    if not is_label(cell):
-        return None
-    name = _REGION.sub(r"\1", re.sub(r"\(.*\)", "", cell).strip())
-    name = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
-    words = re.findall(r"[^\W_]+", "".join(c for c in name if not unicodedata.combining(c)))
-    meanings = [_MEANING_OF.get(word) for word in words if not _FILLER.fullmatch(word)]
+    meanings = [_MEANING_OF.get(word) for word in _words(cell) if not _FILLER.fullmatch(word)]
     return meanings[0] if meanings and all(meanings) else None
 
 
-def is_header(cells: Iterable[str]) -> bool:
-    """Two meanings must differ: "English, French" is a header, and "English, anglais" a pair."""
-    return len({meaning(cell) for cell in cells} - {None}) >= 2
+def is_header(cells: Sequence[str]) -> bool:
+    """Two names must differ: "English, French" is a header, and "English, anglais" a pair."""
+    return len({_name(cell) for cell in cells} - {None}) >= 2
+
+
+def has_familiar_name(cells: Sequence[str]) -> bool:
+    """Whether a cell spells out a language or a role. Codes such as `no` and `it` are words too."""
+    return any(meaning(cell) and (len(cell.strip()) > 3 or cell == "en") for cell in cells)
+
+
+def _name(cell: str) -> str | None:
+    """Like `meaning`, but it tells `en-US` from `en-GB`, and knows "Text" and "Sentence 2"."""
+    if known := meaning(cell):
+        return cell.strip().lower() if _REGION.match(cell.strip()) else known
+    words = [word for word in _words(cell) if not _FILLER.fullmatch(word)]
+    if _words(cell) and all(map(str.isdecimal, words)):
+        return " ".join(["text", *words])
+    return None
+
+
+def _words(cell: str) -> list[str]:
+    """The words of a label, without accents, its region or anything in brackets."""
+    if not is_label(cell):
+        return []
+    name = _REGION.sub(r"\1", re.sub(r"\(.*\)", "", cell).strip())
+    name = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)).casefold()
+    return re.findall(r"[^\W_]+", "".join(c for c in name if not unicodedata.combining(c)))

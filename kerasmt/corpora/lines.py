@@ -62,8 +62,8 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
             text, at_start = text.removeprefix("\ufeff"), False
             if _WIDE_CHARACTERS.search(text):
                 raise CorpusError(
-                    f"{name}, line 1: NUL characters show that this is not {encoding.upper()} "
-                    f"text; it may be utf-16-le. {_ENCODING_REMEDY}"
+                    f"{name}, line 1: NUL characters suggest utf-16-le, not {encoding.upper()}. "
+                    "Name its encoding with encoding= or --encoding, or remove them."
                 )
         line += text.count("\n")
         yield text

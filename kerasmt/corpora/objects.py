@@ -12,7 +12,9 @@ from kerasmt.corpora.storage import Pair, Stream, collect
 def pairs_of(rows: Any, columns: Columns | None) -> list[Pair] | Stream[Pair]:
     columns = checked(columns)
     if isinstance(rows, str | bytes | os.PathLike):
-        raise CorpusError(f"Expected pairs, not {excerpt(rows)}. To read a file, use read_parallel.")
+        raise CorpusError(
+            f"Expected pairs, not {excerpt(rows)}. To read a file, use read_parallel."
+        )
     if isinstance(rows, Mapping):
         raise CorpusError(
             "Expected pairs, not a dictionary. Pass its items(), zip two of its lists, "

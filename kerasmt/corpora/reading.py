@@ -1,14 +1,20 @@
 """From paths to corpora."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 from kerasmt.corpora.account import Account
-from kerasmt.corpora.columns import Columns, checked
+from kerasmt.corpora.columns import Columns, checked, choose_columns
 from kerasmt.corpora.corpus import ParallelCorpus, TextCorpus
-from kerasmt.corpora.errors import CorpusError
-from kerasmt.corpora.files import PathLike, find_document
+from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
+from kerasmt.corpora.files import Document, PathLike, find_document, find_documents
 from kerasmt.corpora.formats.aligned import align
-from kerasmt.corpora.formats.tsv import read_tsv
+from kerasmt.corpora.formats.detection import holds_pairs, is_sgml, reader_for
+from kerasmt.corpora.formats.sgml import read_segments, read_sgml
 from kerasmt.corpora.lines import document_lines
-from kerasmt.corpora.storage import collect
+from kerasmt.corpora.storage import Pair, collect
+
+Pass = Callable[[Account], Iterator[Pair]]
 
 
 def read_parallel(
@@ -18,26 +24,98 @@ def read_parallel(
     columns: Columns | None = None,
     encoding: str = "utf-8",
 ) -> ParallelCorpus:
-    """Read sentence pairs from two aligned files, or from one file of pairs."""
-    first = find_document(path)
-    if target_path is None:
-        pairs = collect(lambda: read_tsv(first, checked(columns), encoding, Account()))
+    """Read sentence pairs from two aligned files, or from one file of pairs.
+
+        corpus = read_parallel("train.en", "train.fr")
+        corpus = read_parallel("memory.tmx.gz", columns=("fr", "en"))
+
+    A large corpus stays in its files, which must not change while it is in use.
+
+    Args:
+        path: Text or WMT SGML in the source language; or pairs as TSV, CSV, `.xlsx`, JSON Lines,
+            TMX or `source ||| target` lines. It may be compressed, or go on into an archive, as
+            `news.tgz/train.en` does.
+        target_path: The target language's file, if `path` holds only sources.
+        columns: The source's and the target's column, key or language, by name or by number
+            from 0.
+        encoding: How the text is encoded.
+
+    Raises:
+        CorpusError: A file is missing, empty, faulty or ambiguous.
+    """
+    return read_with_account(path, target_path, columns=columns, encoding=encoding)[0]
+
+
+def read_with_account(
+    path: PathLike, target_path: PathLike | None = None, *, columns: Columns | None, encoding: str
+) -> tuple[ParallelCorpus, Account]:
+    columns = checked(columns)
+    if target_path is not None:
+        read = _two_files([find_document(path), find_document(target_path)], columns, encoding)
+    elif len(documents := find_documents(path)) > 1:
+        read = _archive(documents, columns, encoding)
     else:
-        second = find_document(target_path)
-        pairs = collect(
-            lambda: align(
-                document_lines(first, encoding),
-                document_lines(second, encoding),
-                first.name,
-                second.name,
-            )
+        read = partial(reader_for(documents[0], columns, encoding), documents[0], columns, encoding)
+
+    account = Account()
+    pairs = collect(lambda: read(Account()), first_pass=read(account))
+    if not any(source.strip() or target.strip() for source, target in pairs):
+        raise CorpusError(f"{path} is empty: it holds no sentence pairs.")
+    if not any(source.strip() and target.strip() for source, target in pairs):
+        raise CorpusError(
+            f"{path}: every pair has a blank side. Check that both languages are there, "
+            f"or choose them with {COLUMNS_OPTION}."
         )
-    if not pairs:
-        raise CorpusError(f"{path} holds no sentence pairs.")
-    return ParallelCorpus._holding(pairs)
+    return ParallelCorpus._holding(pairs), account
 
 
 def read_text(path: PathLike, *, encoding: str = "utf-8") -> TextCorpus:
-    """Read a file of one language, a sentence on each line."""
-    document = find_document(path)
-    return TextCorpus._holding(collect(lambda: document_lines(document, encoding)))
+    """Read one language: a sentence on each line, blank ones too, or WMT SGML.
+
+    `path` and `encoding` are as in `read_parallel`.
+    """
+    sentences = collect(_sentences(find_document(path), encoding))
+    if not any(map(str.strip, sentences)):
+        raise CorpusError(f"{path} is empty: it holds no sentences.")
+    return TextCorpus._holding(sentences)
+
+
+def _sentences(document: Document, encoding: str) -> Callable[[], Iterator[str]]:
+    if holds_pairs(document):
+        raise CorpusError(
+            f"{document.name} is named as a file of pairs, where one language was expected. "
+            "Read it alone as pairs, or rename it to .txt if it has one sentence on each line."
+        )
+    if is_sgml(document, encoding):
+        return lambda: (segment.text for segment in read_segments(document, encoding))
+    return lambda: document_lines(document, encoding)
+
+
+def _archive(members: list[Document], columns: Columns | None, encoding: str) -> Pass:
+    if columns is None or any(map(holds_pairs, members)):
+        raise CorpusError(
+            f"{members[0].file.name} holds several files: "
+            f"{listing(member.member for member in members)}. Name one or two, as in "
+            f"{members[0].name}, or give the endings of two aligned ones with {COLUMNS_OPTION}."
+        )
+    return _two_files(members, columns, encoding)
+
+
+def _two_files(documents: list[Document], columns: Columns | None, encoding: str) -> Pass:
+    """Aligned files are columns too, named by their endings: `en` for `train.en`."""
+    if columns is not None:
+        endings = [document.language for document in documents]
+        place = f"The set of files {listing(document.name for document in documents)}"
+        documents = [documents[at] for at in choose_columns(endings, columns, place)]
+    source, target = documents
+    read_sources, read_targets = _sentences(source, encoding), _sentences(target, encoding)
+    by_id = is_sgml(source, encoding) and is_sgml(target, encoding)
+
+    def read(account: Account) -> Iterator[Pair]:
+        account.format = "WMT SGML" if by_id else "aligned text"
+        account.columns = source.name, target.name
+        if by_id:
+            return read_sgml(source, target, encoding)
+        return align(read_sources(), read_targets(), source.name, target.name)
+
+    return read

@@ -1,4 +1,4 @@
-"""Rows of cells into pairs: finding the header, the two columns, and rows that have slipped."""
+"""Rows of cells into pairs: finding the two columns, and rows that have slipped."""
 
 import re
 from collections import Counter
@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from kerasmt.corpora.account import Account
-from kerasmt.corpora.columns import Columns, choose_columns, positions
+from kerasmt.corpora.columns import Columns, choose_columns
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, excerpt, listing
-from kerasmt.corpora.headings import is_header, is_label
+from kerasmt.corpora.formats.headers import (
+    HEAD_ROWS,
+    Row,
+    column,
+    filled,
+    find_header,
+    guess_header,
+    is_numeric,
+)
 from kerasmt.corpora.storage import Pair
 
-Row = tuple[int, list[str]]  # a line number, and the cells
-
-HEAD_ROWS = 50
-_TITLE_ROWS_WITH_CELLS = 2
-_NUMBER = re.compile(r"\s*[-+#]?\d[\d.,]*\s*")
+_IDENTIFIER = re.compile(r"\s*(?=[!-~]*\d)[!-~]+\s*")
 
 
 @dataclass(frozen=True)
@@ -29,22 +33,6 @@ class Layout:
     usually_headed: bool = False
 
 
-def filled(cells: Sequence[str]) -> list[int]:
-    return [at for at, cell in enumerate(cells) if cell.strip()]
-
-
-def find_header(head: Sequence[Row], columns: Columns | None) -> int | None:
-    """Which of the first rows has the names that `columns` asks for, or well-known names."""
-    names = [column for column in columns or () if isinstance(column, str)]
-    full_rows = 0
-    for index, (_, cells) in enumerate(head):
-        found = {at for name in names for at in positions(cells, name)[:1]}
-        if len(found) == 2 or (full_rows <= _TITLE_ROWS_WITH_CELLS and is_header(cells)):
-            return index
-        full_rows += len(filled(cells)) >= 2
-    return None
-
-
 def table_pairs(
     rows: Iterable[Row], name: str, layout: Layout, columns: Columns | None, account: Account
 ) -> Iterator[Pair]:
@@ -55,7 +43,7 @@ def table_pairs(
         return
     header_index = find_header(head, columns)
     if header_index is None:
-        header_index = _unfamiliar_header(head, name, layout, columns)
+        header_index = guess_header(head, name, layout.usually_headed, columns)
 
     if header_index is None:
         header, body = None, head
@@ -97,49 +85,13 @@ def _usual_width(head: Sequence[Row]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def _column(rows: Sequence[Row], at: int) -> list[str]:
-    return [cells[at] for _, cells in rows if at < len(cells) and cells[at].strip()]
-
-
-def _is_numeric(cells: Sequence[str]) -> bool:
-    return bool(cells) and all(_NUMBER.fullmatch(cell) for cell in cells)
-
-
 def _candidates(header: Sequence[str], body: Sequence[Row]) -> list[int]:
     """The named columns, and those with no name that hold text, unlike a pandas index."""
     return [
         at
         for at, name in enumerate(header)
-        if name.strip() or ((cells := _column(body, at)) and not _is_numeric(cells))
+        if name.strip() or ((cells := column(body, at)) and not is_numeric(cells))
     ]
-
-
-def _unfamiliar_header(
-    head: Sequence[Row], name: str, layout: Layout, columns: Columns | None
-) -> int | None:
-    """Which row is a header by its looks alone. Where looks are not enough, the user must say."""
-    index = next((at for at, (_, cells) in enumerate(head) if len(filled(cells)) >= 2), 0)
-    (line, cells), body = head[index], head[index + 1 :]
-    if any(isinstance(column, str) for column in columns or ()):
-        return index
-    used = filled(cells)
-    if len(used) < 2 or not all(is_label(cells[at]) for at in used):
-        return None
-    below = [_column(body, at) for at in used]
-    if len(used) > 2 and any(map(_is_numeric, below)):
-        return index
-    labels = [is_label(cell) for column in below for cell in column]
-    if not layout.usually_headed or not labels or all(any(map(is_label, one)) for one in below):
-        return None
-    if len(used) > 2:
-        return index
-    if columns is None:
-        raise CorpusError(
-            f"{name}, line {line:,}: {listing(cells[at] for at in used)} may be a header or a "
-            f"pair. With {COLUMNS_OPTION}, give those names if it is a header, "
-            f"or the numbers {used[0]} and {used[1]} if it is a pair."
-        )
-    return None
 
 
 def _columns_without_header(
@@ -147,11 +99,11 @@ def _columns_without_header(
 ) -> tuple[int, int]:
     if columns is not None:
         return choose_columns(range(max(len(cells) for _, cells in head)), columns, name)
-    used = [at for at in range(width) if _column(head, at)]
+    used = [at for at in range(width) if column(head, at)]
     if len(used) < 2:
         return 0, 1
-    numbered = any(_is_numeric(_column(head, at)) for at in used[:2])
-    if len(used) > 3 or (len(used) == 3 and numbered):
+    tagged = any(_holds_tags(column(head, at)) for at in used[:2])
+    if len(used) > 3 or (len(used) == 3 and tagged):
         raise CorpusError(
             f"{name} has {len(used)} columns, which begin {listing(head[0][1])}. "
             f"Choose two with {COLUMNS_OPTION}, by number from 0, or by name if that is a header."
@@ -159,13 +111,20 @@ def _columns_without_header(
     return used[0], used[1]
 
 
+def _holds_tags(cells: Sequence[str]) -> bool:
+    """Whether a column holds numbers, ids such as `doc1_7`, or one value in every row."""
+    return all(map(_IDENTIFIER.fullmatch, cells)) or (len(cells) > 5 and len(set(cells)) == 1)
+
+
 def _slipped(name: str, line: int, cells: list[str], width: int, layout: Layout) -> CorpusError:
+    fault = f"{len(cells)} cells where the table has {width}"
     if len(cells) == 1:
-        return CorpusError(
-            f"{name}, line {line:,}: no {layout.separator} between a source and a target in "
-            f"{excerpt(cells[0])}. Complete the line or remove it."
-        )
-    return CorpusError(
-        f"{name}, line {line:,}: {len(cells)} cells where the table has {width}. "
-        + (layout.remedy if len(cells) > width else "Complete the line or remove it.")
-    )
+        fault = f"no {layout.separator} between a source and a target in {excerpt(cells[0])}"
+    remedy = layout.remedy if len(cells) > width else "Complete the line or remove it."
+    if (
+        layout.separator == "tab"
+        and not layout.usually_headed
+        and any(cell.count('"') % 2 for cell in cells)
+    ):
+        remedy += " If quoted cells hold tabs or line breaks, end the file's name in .csv."
+    return CorpusError(f"{name}, line {line:,}: {fault}. {remedy}")

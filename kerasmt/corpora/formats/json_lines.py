@@ -1,0 +1,76 @@
+"""A JSON value on each line: a flat object, Hugging Face's nested one, or an array."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from kerasmt.corpora.account import Account
+from kerasmt.corpora.columns import Columns, choose_columns, fields_of, positions, text_fields
+from kerasmt.corpora.errors import CorpusError, excerpt
+from kerasmt.corpora.files import Document
+from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.storage import Pair
+
+
+def read_json_lines(
+    document: Document, columns: Columns | None, encoding: str, account: Account
+) -> Iterator[Pair]:
+    account.format = "JSON Lines"
+    keys: list[Any] = []
+    refusal = None
+    for number, line in enumerate(document_lines(document, encoding), 1):
+        if not line.strip():
+            account.skipped["empty row"] += 1
+            continue
+        place = f"{document.name}, line {number:,}"
+        fields = _parse(line, place)
+        if not keys:
+            try:
+                names = list(fields)
+                chosen = choose_columns(names, columns, place, text_fields(fields))
+                account.columns = keys = [names[at] for at in chosen]
+            except CorpusError as error:
+                if columns is None and len(fields) > 2:
+                    raise
+                refusal = refusal or error  # the first record may be one that lacks a side
+        found = _spelling(tuple(fields), tuple(keys))
+        if len(found) == 2:
+            yield _text(fields[found[0]], place), _text(fields[found[1]], place)
+        else:
+            account.skipped["record that lacks a side"] += 1
+    if refusal and not keys:
+        raise refusal
+
+
+@lru_cache(maxsize=16)
+def _spelling(names: tuple[Any, ...], keys: tuple[Any, ...]) -> list[Any]:
+    """The `keys` as one record spells them."""
+    return [key if key in names else names[at] for key in keys for at in positions(names, key)[:1]]
+
+
+def _parse(line: str, place: str) -> Mapping[Any, Any]:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise CorpusError(
+            f"{place}: not valid JSON ({getattr(error, 'msg', 'too large or too deep')}). "
+            "JSON Lines has one whole object on each line."
+        ) from None
+    if not isinstance(record, dict | list):
+        raise CorpusError(f"{place}: expected an object or an array, not {excerpt(record)}.")
+    if isinstance(record, list) and any(isinstance(value, dict | list) for value in record):
+        raise CorpusError(f"{place}: an array of records. Write each on a line of its own.")
+    return fields_of(record)
+
+
+def _text(value: object, place: str) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise CorpusError(f"{place}: {excerpt(value)} is not text. Write it as one JSON string.")
+    try:
+        value.encode()
+    except UnicodeError:
+        raise CorpusError(f"{place}: a \\u escape gives half a character. Remove it.") from None
+    return value
