@@ -55,7 +55,7 @@ def tatoeba(source: str = "en", target: str = "fr") -> Splits[ParallelCorpus]:
     if source == "fr":
         train = train.reversed()
         validation, test = validation.reversed().without(train), test.reversed().without(train)
-    credit = "Tatoeba, by the contributors to tatoeba.org, selected by manythings.org. CC BY 2.0 FR."
+    credit = "Tatoeba, by tatoeba.org's contributors, selected by manythings.org. CC BY 2.0 FR."
     return Splits(train, validation, test, credit)
 
 
