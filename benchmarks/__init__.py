@@ -1,0 +1,1 @@
+"""Speed and quality, beside the peers. Run each with `python -m benchmarks.NAME`."""

@@ -1,0 +1,182 @@
+"""The count-based baselines and rescoring on real data, printed as Markdown tables.
+
+    python -m benchmarks.baselines [--kenlm FOLDER] [--repeats N] [--only times|rescoring]
+
+The corpora come from `kerasmt.datasets`. Each timed run is a process of its own, so that its time
+and memory include starting Python and reading the text. Times are CPU seconds, user and system.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from kerasmt import datasets
+from kerasmt.baselines import IBMModel1, IBMModel2, KneserNey
+from kerasmt.corpora import read_text
+
+KNESER_NEY = "Kneser-Ney 5-gram, Penn Treebank"
+JOBS = {
+    "kneser-ney": f"{KNESER_NEY}: build and score",
+    "kneser-ney-arpa": f"{KNESER_NEY}: build, write ARPA and score",
+    "ibm1": "IBM 1, Multi30k English-French: train and score",
+    "ibm2": "IBM 2, Multi30k English-French: train and score",
+}
+LMPLZ = "KenLM `lmplz -o 5 -S 200M`, Penn Treebank: build and write ARPA"
+SEEDS = 5
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def run_job(job: str) -> float:
+    """Train one model, and return its perplexity on the test set."""
+    if job.startswith("ibm"):
+        captions = datasets.multi30k()
+        kind = IBMModel1 if job == "ibm1" else IBMModel2
+        return kind.from_corpus(as_words(captions.train)).perplexity(as_words(captions.test))
+    treebank = datasets.penn_treebank()
+    model = KneserNey.from_corpus(treebank.train, order=5)
+    if job == "kneser-ney-arpa":
+        with tempfile.TemporaryDirectory() as folder:
+            model.to_arpa(Path(folder, "model.arpa"))
+    return model.perplexity(treebank.test)
+
+
+def as_words(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Lowercased, with punctuation split off."""
+
+    def spaced(text: str) -> str:
+        return re.sub(r"[^\w\s]", r" \g<0> ", text.lower())
+
+    return [(spaced(source), spaced(target)) for source, target in pairs]
+
+
+def measure(command: Sequence[str | Path]) -> Run:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        assert process.stdout
+        output = process.stdout.read().decode(errors="replace")
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command[0]} failed:\n{output}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output)
+
+
+def write_for_kenlm(path: Path, text: Iterable[str]) -> None:
+    """The treebank's `<unk>` is an ordinary word, but KenLM keeps that spelling for itself."""
+    path.write_text("\n".join(text).replace("<unk>", "<rare>") + "\n", encoding="utf-8")
+
+
+def perplexity_by_kenlm(query: Path, arpa: Path, text: Path) -> float:
+    command: list[str | Path] = [query, "-v", "summary", arpa]
+    run = subprocess.run(command, input=text.read_bytes(), capture_output=True, check=True)
+    return float(run.stdout.split(b"including OOVs:")[1].split()[0])
+
+
+def print_times(kenlm: Path | None, repeats: int, folder: Path) -> None:
+    script = [sys.executable, "-m", "benchmarks.baselines", "--job"]
+    commands: dict[str, Sequence[str | Path]] = {name: [*script, job] for job, name in JOBS.items()}
+    train, test, arpa = (folder / name for name in ("train.txt", "test.txt", "lmplz.arpa"))
+    if kenlm:
+        treebank = datasets.penn_treebank()
+        write_for_kenlm(train, treebank.train)
+        write_for_kenlm(test, treebank.test)
+        options = ["-o", "5", "-S", "200M", "-T", str(folder)]
+        commands[LMPLZ] = [kenlm / "lmplz", *options, "--text", train, "--arpa", arpa]
+    runs: dict[str, list[Run]] = {name: [] for name in commands}
+    for _ in range(repeats):  # in turns, so that a busy spell falls on all alike
+        for name, command in commands.items():
+            runs[name].append(measure(command))
+
+    print("| Task | Test perplexity | CPU seconds, median (range) | Peak memory, MB |")
+    print("|---|---|---|---|")
+    for name in sorted(runs, key=lambda name: "Multi30k" in name):
+        if kenlm and name == LMPLZ:
+            perplexity = perplexity_by_kenlm(kenlm / "query", arpa, test)
+        else:
+            perplexity = float(runs[name][0].output.split()[-1])
+        times = [run.seconds for run in runs[name]]
+        seconds = f"{statistics.median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
+        memory = max(run.megabytes for run in runs[name])
+        print(f"| {name} | {perplexity:.3f} | {seconds} | {memory:.0f} |")
+
+
+def print_rescoring(folder: Path) -> None:
+    """Tune on the even sentences and rerank the odd ones, then the other way round."""
+    from sacrebleu import corpus_bleu
+
+    from kerasmt.analysis.nbest import read_nbest
+    from kerasmt.analysis.rescoring import Rescorer
+
+    lists = read_nbest(folder / "nbest/moses-dev100.nbest.gz")
+    references = [line.lower() for line in read_text(folder / "nbest/moses-dev100.en.gz")]
+    news = [
+        line.lower() for path in sorted(folder.glob("newstest/*.en.gz")) for line in read_text(path)
+    ]
+    model = KneserNey.from_corpus(re.sub(r"[^\w\s'-]|'s\b", r" \g<0> ", line) for line in news)
+    systems: dict[str, tuple[dict[str, KneserNey], list[str] | None]] = {
+        "Moses's features, tuned again": ({}, None),
+        "Moses's features and the 5-gram": ({"lm": model}, None),
+        "Moses's total, tuned with the word penalty": ({}, ["total"]),
+        "Moses's total and the 5-gram": ({"lm": model}, ["total"]),
+    }
+    bounds = Rescorer({}).evaluate(lists, references)
+    print(f"| Choice | BLEU, tuning sentences | BLEU, held out (range of {SEEDS} seeds) |")
+    print("|---|---|---|")
+    print(f"| First-best | | {bounds.first_best:.2f} |")
+    for name, (models, features) in systems.items():
+        tuned, held_out = [], []
+        for seed in range(SEEDS):
+            seen, unseen = [""] * len(lists), [""] * len(lists)
+            for half in (0, 1):
+                tuning, other = slice(half, None, 2), slice(1 - half, None, 2)
+                rescorer = Rescorer(models, features=features)
+                rescorer.fit(lists[tuning], references[tuning], seed=seed)
+                seen[tuning], unseen[other] = map(rescorer.rerank, (lists[tuning], lists[other]))
+            tuned.append(corpus_bleu(seen, [references], force=True).score)
+            held_out.append(corpus_bleu(unseen, [references], force=True).score)
+        spread = f"{min(held_out):.2f} to {max(held_out):.2f}"
+        means = f"{statistics.mean(tuned):.2f} | {statistics.mean(held_out):.2f}"
+        print(f"| {name} | {means} ({spread}) |")
+    print(f"| Oracle | | {bounds.oracle:.2f} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the baselines and rescoring.")
+    lmplz = shutil.which("lmplz")
+    on_path = Path(lmplz).parent if lmplz else None
+    parser.add_argument("--kenlm", type=Path, default=on_path, help="the folder of lmplz and query")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each task")
+    parser.add_argument("--only", choices=["times", "rescoring"], help="print one table")
+    parser.add_argument("--job", choices=JOBS, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.job:
+        print(run_job(options.job))
+        return
+    if options.only != "rescoring":
+        if not options.kenlm:
+            print("lmplz was not found, so KenLM's row is left out.", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            print_times(options.kenlm, options.repeats, Path(folder))
+        print()
+    if options.only != "times":
+        data = Path(os.environ.get("KERASMT_DATA", "."))
+        if (data / "nbest").is_dir() and (data / "newstest").is_dir():
+            print_rescoring(data)
+        else:
+            print("Rescoring needs nbest/ and newstest/ in KERASMT_DATA.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
