@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from sacrebleu.metrics import BLEU
 
+from kerasmt.options import check_choice
+
+_OFFLINE_TOKENIZERS = ("13a", "intl", "char", "none", "zh", "ja-mecab", "ko-mecab")
 _HAN = re.compile(r"[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 
@@ -18,11 +21,14 @@ def bleu_tokenizer(references: Iterable[str]) -> str:
     return "ja-mecab" if kana > 0.1 * han else "zh"
 
 
-def bleu_metric(references: Iterable[str], tokenize: str | None = None) -> BLEU:
+def bleu_metric(
+    references: Iterable[str], tokenize: str | None = None, lowercase: bool = False
+) -> BLEU:
     name = tokenize or bleu_tokenizer(references)
+    check_choice("tokenize", name, _OFFLINE_TOKENIZERS)
     try:
-        return BLEU(tokenize=name, force=True)
+        return BLEU(lowercase, force=True, tokenize=name)
     except RuntimeError:  # MeCab is an extra of sacreBLEU's. The signature names what was used.
         if tokenize:
-            raise ValueError(f'The {name} tokenizer needs: pip install "sacrebleu[ja]"') from None
-        return BLEU(tokenize="char", force=True)
+            raise ValueError(f'{name} needs: pip install "sacrebleu[{name[:2]}]"') from None
+        return BLEU(lowercase, force=True, tokenize="char")

@@ -1,0 +1,1 @@
+"""Measuring, mixing and rescoring."""

@@ -1,0 +1,54 @@
+"""A test set as sacreBLEU wants it: sources, each with one or more references."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from kerasmt.corpora import CorpusError, ParallelCorpus
+
+
+@dataclass(frozen=True)
+class ReferenceSet:
+    sources: Sequence[str]
+    references: Sequence[Sequence[str]]
+
+    @classmethod
+    def of(cls, test: Any) -> Self:
+        """From pairs, which count one by one, or from a dictionary of each source's references."""
+        if isinstance(test, cls):
+            return test
+        items = list(test.items() if isinstance(test, Mapping) else test)
+        if not items:
+            raise CorpusError("The test set is empty.")
+        sources, targets = zip(*items, strict=True)
+        references = [[each] if isinstance(each, str) else list(each) for each in targets]
+        if not all(references):
+            raise CorpusError(f"Source {references.index([]) + 1:,} has no reference.")
+        return cls(list(sources), references)
+
+    def pairs(self) -> ParallelCorpus:
+        rows = zip(self.sources, self.references, strict=True)
+        return ParallelCorpus((source, target) for source, targets in rows for target in targets)
+
+    def texts(self) -> Iterable[str]:
+        return itertools.chain.from_iterable(self.references)
+
+    def streams(self, rows: Iterable[int] | None = None) -> list[Any]:
+        """The first references, then the second ones, with None where a source has no more."""
+        chosen = self.references if rows is None else [self.references[row] for row in rows]
+        return [list(stream) for stream in itertools.zip_longest(*chosen)]
+
+    def translations(self, system: Any, **search: Any) -> list[str]:
+        """`system` is a translator, or its translations."""
+        found = system.translate(self.sources, **search) if hasattr(system, "translate") else system
+        if isinstance(system, str) or not isinstance(found, Iterable):
+            raise TypeError(
+                f"Expected a translator or its translations, not {type(system).__name__}."
+            )
+        lines = [" ".join(text.splitlines()) for text in found]
+        if len(lines) != len(self.sources):
+            raise ValueError(
+                f"There are {len(lines):,} translations of {len(self.sources):,} sources."
+            )
+        return lines
