@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kerasmt.display import html_table
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -23,6 +25,14 @@ class Candidate:
     score: float
     finished: bool
     token_ids: tuple[int, ...]
+
+
+class Candidates(list[Candidate]):
+    """A list, best first, that shows as a table in a notebook."""
+
+    def _repr_html_(self) -> str:
+        rows = [(each.text, each.log_prob, each.score, each.finished) for each in self]
+        return html_table(["text", "log_prob", "score", "finished"], rows)
 
 
 class Alignment(NamedTuple):

@@ -24,7 +24,7 @@ from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
 from kerasmt.tasks.export import export_translator
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
-from kerasmt.tasks.results import Alignment
+from kerasmt.tasks.results import Alignment, Candidates
 from kerasmt.tasks.task import Task, settled_seed, sum_by_sentence
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
 from kerasmt.text.token_ids import Ints, TokenIds
@@ -207,7 +207,7 @@ class Translator(Task):
             )
             for row, ranked in zip(short, again, strict=True):
                 found[row] = ranked
-        return found[0] if isinstance(source, str) else found
+        return Candidates(found[0]) if isinstance(source, str) else list(map(Candidates, found))
 
     def back_translate(self, text: Iterable[str], beam_size: int = 5) -> ParallelCorpus:
         """Turn text in this model's source language into pairs for the opposite direction.

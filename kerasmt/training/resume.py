@@ -60,6 +60,11 @@ class Resume(keras.callbacks.Callback):
         self.folder, self.every_minutes = Path(folder), every_minutes
         self.done = False
 
+    @property
+    def diverged(self) -> bool:
+        """Whether the last `fit` stopped because its loss was not finite."""
+        return self._run.diverged
+
     @contextmanager
     def joining(self, model: keras.Model, run: Run, callbacks: Sequence[Any]) -> Iterator[None]:
         """Hold the folder for the length of a `fit`, and put the run where it had stopped."""

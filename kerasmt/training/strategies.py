@@ -8,14 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.layers.base import Nested, Tensor
-from kerasmt.options import check_choice
 from kerasmt.text.batches import Batches
-
-STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
 
 
 def make_strategy(name: str) -> tf.distribute.Strategy:
-    check_choice("strategy", name, STRATEGIES)
     if name == "multi-worker":
         if not os.environ.get("TF_CONFIG"):
             raise ValueError("The multi-worker strategy reads TF_CONFIG, which is not set.")

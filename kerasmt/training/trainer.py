@@ -11,7 +11,7 @@ import keras_hub
 import tensorflow as tf
 
 from kerasmt.layers.base import Nested, Tensor
-from kerasmt.options import check_count, check_fraction
+from kerasmt.options import check_count, check_fraction, check_positive
 from kerasmt.text.batches import Batch, Batches
 from kerasmt.training import step, strategies
 from kerasmt.training.divergence import DivergenceGuard
@@ -59,8 +59,10 @@ class Trainer(keras_hub.models.Task):
             kwargs: As for `keras.Model.compile`, such as `metrics` and `run_eagerly`.
         """
         loss = None if loss == "auto" else loss
-        if learning_rate is not None and (optimizer != "auto" or not learning_rate > 0):
-            raise ValueError('learning_rate must be positive, and is for optimizer="auto" alone.')
+        if learning_rate is not None:
+            check_positive("learning_rate", learning_rate)
+            if optimizer != "auto":
+                raise ValueError('learning_rate is for optimizer="auto". Give it to your own.')
         if label_smoothing is not None and loss is not None:
             raise ValueError(
                 'label_smoothing is for loss="auto". Give it to your own loss instead.'

@@ -1,0 +1,3 @@
+from kerasmt.cli import main
+
+main()

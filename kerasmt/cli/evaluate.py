@@ -1,0 +1,130 @@
+"""`kerasmt evaluate`: BLEU, chrF and perplexity, the papers' analyses, and comparisons."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import kerasmt
+from kerasmt.cli.console import one_line, printable, report
+from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs
+from kerasmt.cli.loading import BeamSize, LengthPenalty, load_model, read_corpus, reads_sources
+
+_FIGURES = ("bleu", "chrf", "perplexity", "word_perplexity", "signature")
+
+
+def evaluate(
+    model: Annotated[
+        list[str], typer.Option(metavar="NAME_OR_PATH", help="Give it twice to compare.")
+    ],
+    test: Annotated[
+        list[Path],
+        typer.Option(
+            metavar="FILE [FILE ...]",
+            help="One file of pairs, or the sources and one or more files of references.",
+        ),
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    group: Annotated[
+        bool | None,
+        typer.Option(
+            help="Translate a repeated source once, with all its targets as references. "
+            "By default in one file of pairs, and not in aligned files.",
+            show_default=False,
+        ),
+    ] = None,
+    beam_size: BeamSize = 5,
+    length_penalty: LengthPenalty = 1.0,
+    permuted: Annotated[
+        bool, typer.Option("--permuted", help="Add perplexity with the source's words shuffled.")
+    ] = False,
+    by_length: Annotated[
+        bool, typer.Option("--by-length", help="Add BLEU by the source's length.")
+    ] = False,
+    dynamic: Annotated[
+        bool, typer.Option("--dynamic", help="A language model learns as it reads.")
+    ] = False,
+    lowercase: Annotated[bool, typer.Option("--lowercase", help="Ignore letter case.")] = False,
+    tokenize: Annotated[
+        str | None, typer.Option(help="sacreBLEU's tokenizer. By default it suits the references.")
+    ] = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Measure a model on a test set, or compare several."""
+    from kerasmt.analysis.evaluation import word_perplexity
+
+    models = [load_model(name) for name in model]
+    has_sources = reads_sources(models[0])
+    if any(reads_sources(each) != has_sources for each in models):
+        raise ValueError("A translator and a language model cannot be compared.")
+    if dynamic and has_sources:
+        raise ValueError("--dynamic is for language models.")
+    if permuted and not has_sources:
+        raise ValueError("--permuted needs a model that reads a source.")
+    if by_length and not all(hasattr(each, "translate") for each in models):
+        raise ValueError("--by-length needs a model that translates.")
+    test_set = _read_test_set(test, group, columns, encoding) if has_sources else None
+    corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
+
+    metric: dict[str, Any] = {"tokenize": tokenize, "lowercase": lowercase}
+    results: dict[str, dict[str, Any]] = {}
+    translations = {}
+    for given, system in zip(model, models, strict=True):
+        name = f"{given} ({len(results) + 1})" if given in results else given
+        if hasattr(system, "translate"):
+            found = kerasmt.evaluate(
+                system, test_set, beam_size=beam_size, length_penalty=length_penalty, **metric
+            )
+            results[name] = {figure: getattr(found, figure) for figure in _FIGURES}
+            translations[name] = found.translations
+        else:
+            perplexity = system.perplexity(corpus, **({"dynamic": True} if dynamic else {}))
+            tokenizer = system.target_tokenizer if has_sources else system.tokenizer
+            words = word_perplexity(
+                perplexity, tokenizer, corpus.targets if has_sources else corpus
+            )
+            results[name] = {"perplexity": perplexity, "word_perplexity": words}
+        if permuted:
+            results[name]["permuted_perplexity"] = kerasmt.permuted_perplexity(system, corpus)
+        if by_length:
+            buckets = kerasmt.bleu_by_length(translations[name], test_set, **metric)
+            results[name]["by_length"] = [b._asdict() for b in buckets] if as_json else buckets
+    if len(translations) > 1:
+        for name, scores in kerasmt.compare(translations, test_set, **metric).items():
+            results[name] |= scores._asdict()
+    _print(results, as_json)
+
+
+def _read_test_set(
+    files: list[Path], group: bool | None, columns: tuple[str, str] | None, encoding: str
+) -> Any:
+    from kerasmt.analysis.references import ReferenceSet
+
+    choices = [[files[0], references] for references in files[1:]] or [files]
+    corpora = [read_pairs(choice, columns, encoding) for choice in choices]
+    if group or (group is None and len(files) == 1):
+        grouped = sum(corpora[1:], corpora[0]).references()
+        if len(grouped) < len(corpora[0]):
+            report(f"{len(corpora[0]):,} pairs have {len(grouped):,} sources; each counts once.")
+        return ReferenceSet.of(grouped)
+    targets = zip(*(corpus.targets for corpus in corpora), strict=True)
+    return ReferenceSet.of(zip(corpora[0].sources, targets, strict=True))
+
+
+def _print(results: dict[str, dict[str, Any]], as_json: bool) -> None:
+    several = len(results) > 1
+    if as_json:
+        print(json.dumps(results if several else next(iter(results.values()))))
+        return
+    for name, figures in results.items():
+        if several:
+            print(one_line(name))
+        for figure, value in figures.items():
+            if isinstance(value, list):
+                print(printable(str(value)))
+            elif value is not None:
+                digits = 3 if figure.endswith("p_value") else 2
+                shown = value if isinstance(value, str) else f"{value:.{digits}f}"
+                print(f"{'  ' * several}{figure:<20} {shown}")

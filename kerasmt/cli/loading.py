@@ -1,0 +1,55 @@
+"""Opening whatever `--model` names, and the text that it reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import kerasmt
+from kerasmt.cli.corpus_options import read_pairs
+from kerasmt.options import MAX_BEAM
+from kerasmt.tasks import zoo
+
+Model = Annotated[
+    str,
+    typer.Option(metavar="NAME_OR_PATH", help="A name in the zoo, a preset's folder, or a file."),
+]
+BeamSize = Annotated[int, typer.Option(min=1, max=MAX_BEAM, help="1 is greedy.")]
+LengthPenalty = Annotated[
+    float, typer.Option(min=0, help="Hypotheses rank by log P / length ** this.")
+]
+
+
+def load_model(name_or_path: str, ability: str = "score") -> Any:
+    """Open a preset, a `.keras` file or a baseline, which must have the method `ability`."""
+    path = Path(name_or_path)
+    if path.suffix == ".keras" and not path.is_dir():
+        kerasmt.startup.import_keras_quietly()
+        from kerasmt.tasks.keras_file import read_keras_file
+
+        model = read_keras_file(path, compile=False)
+    elif path.is_file():
+        model = kerasmt.baselines.load(path)
+    else:
+        kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
+        task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
+        model = task.from_preset(name_or_path)
+    if not hasattr(model, ability):
+        raise ValueError(f"{name_or_path} is a {type(model).__name__}, which cannot {ability}.")
+    return model
+
+
+def reads_sources(model: Any) -> bool:
+    return hasattr(model, "source_tokenizer")
+
+
+def read_corpus(
+    files: Sequence[Path], pairs: bool, columns: tuple[str, str] | None, encoding: str
+) -> Any:
+    """Pairs for a translator, or text for a language model."""
+    if pairs:
+        return read_pairs(files, columns, encoding)
+    if len(files) != 1 or columns:
+        raise ValueError("A language model reads one file of text, with a sentence on each line.")
+    return kerasmt.read_text(files[0], encoding=encoding)

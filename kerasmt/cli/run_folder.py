@@ -1,0 +1,50 @@
+"""The folder of `kerasmt train`: the best model as a preset, and the rest under `training`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from kerasmt import atomic
+from kerasmt.tasks.zoo import read_json
+from kerasmt.trust import check_format
+
+FORMAT_VERSION = 1
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.training = path, path / "training"
+        self._settings = self.training / "settings.json"
+        # Kept so that a run goes on with its own tokenizers and options, whatever the defaults are.
+        self.first_model = self.training / "initial.keras"
+
+    @property
+    def begun(self) -> bool:
+        return self._settings.exists()
+
+    def check(self, settings: dict[str, Any]) -> None:
+        """Refuse a folder that holds anything but this run."""
+        if self.begun:
+            stored = read_json(self._settings)
+            check_format(stored.pop("format_version", None), FORMAT_VERSION, str(self._settings))
+            keys = sorted({*stored, *settings})
+            if changed := [key for key in keys if stored.get(key) != settings.get(key)]:
+                raise ValueError(
+                    f"{self.path} holds a run with other settings: {', '.join(changed)}. "
+                    "Use the same ones, or choose another --output."
+                )
+        elif self.path.is_file() or any(map(self._is_foreign, self.path.glob("*"))):
+            raise ValueError(f"{self.path} holds other files. Choose a new or empty --output.")
+
+    def begin(self, settings: dict[str, Any], task: Any) -> None:
+        task.save(self.first_model)
+        with atomic.replacing_file(self._settings) as path:
+            stored = {"format_version": FORMAT_VERSION, **settings}
+            path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+
+    def _is_foreign(self, entry: Path) -> bool:
+        """A run that was killed as it began leaves a few files and no settings."""
+        ours = ("lock", self.first_model.name, atomic.STAGING_PREFIX)
+        if entry != self.training or not entry.is_dir():
+            return True
+        return not all(file.name.startswith(ours) for file in entry.iterdir())

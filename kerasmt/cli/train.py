@@ -1,0 +1,124 @@
+"""`kerasmt train`: reads the options and the text. `training_run` does the training."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kerasmt import startup
+from kerasmt.cli.console import report
+from kerasmt.cli.corpus_options import Columns, Encoding
+from kerasmt.cli.loading import read_corpus
+from kerasmt.cli.run_folder import RunFolder
+from kerasmt.options import check_choice, check_positive
+from kerasmt.tasks import zoo
+
+TRANSLATORS = ("attention", "cho", "rctm1", "rctm2")
+LANGUAGE_MODELS = ("rnn", "feedforward")
+STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
+
+
+def train(
+    train: Annotated[
+        list[Path], typer.Option(metavar="FILE [FILE]", help="One file of pairs, or two aligned.")
+    ],
+    output: Annotated[
+        Path, typer.Option(metavar="DIR", help="Gets the best model. Give it again to go on.")
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option(help=f"{', '.join(TRANSLATORS + LANGUAGE_MODELS)}. By default attention."),
+    ] = None,
+    validation: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE [FILE]", help="Chooses the best epoch.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option("--from", metavar="PRESET", help="Fine-tune this model.")
+    ] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="By default, what suits the corpus's size.")
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(help="Train to this time budget.")] = None,
+    patience: Annotated[
+        int | None, typer.Option(min=1, help="Stop after this many epochs without a gain.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Repeats a run in epochs.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE ...",
+            help="An option of from_corpus or of the model; or learning_rate, label_smoothing, "
+            "gradient_accumulation_steps, batch_size or batch_tokens.",
+        ),
+    ] = None,
+    strategy: Annotated[str, typer.Option(help=", ".join(STRATEGIES))] = "auto",
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Train a translator or a language model, and keep the best as a preset."""
+    check_choice("strategy", strategy, STRATEGIES)
+    if minutes is not None:
+        check_positive("--minutes", minutes)
+    if patience and not validation:
+        raise ValueError("--patience needs --validation.")
+    if preset and model:
+        raise ValueError("Give --model or --from, not both: a preset is a model already.")
+    if preset:
+        translates = zoo.read_metadata(zoo.locate(preset)).get("task") == "Translator"
+    else:
+        model = model or TRANSLATORS[0]
+        check_choice("model", model, TRANSLATORS + LANGUAGE_MODELS)
+        translates = model in TRANSLATORS
+    options = dict(map(_parse_assignment, assignments or []))
+    seed = options.pop("seed", seed)
+
+    corpus = read_corpus(train, translates, columns, encoding)
+    held_out = read_corpus(validation, translates, columns, encoding) if validation else None
+    if held_out:
+        _warn_of_overlap(corpus, held_out, translates)
+    settings = options | {
+        "model": model,
+        "from": preset,
+        "seed": seed,
+        "train": corpus.fingerprint(),
+        "validation": held_out.fingerprint() if held_out else None,
+    }
+    folder = RunFolder(output)
+    folder.check(settings)
+    if epochs is None and minutes is None:
+        epochs = min(max(round(20 * (8000 / len(corpus)) ** 0.4), 2), 40)
+
+    startup.import_keras_quietly()
+    from kerasmt.cli.training_run import TrainingRun
+
+    run = TrainingRun(folder, settings, options, translates, corpus, held_out)
+    run.go_on(strategy, epochs, minutes, patience)
+
+
+def _parse_assignment(assignment: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in assignment.partition("="))
+    if not (name and equals and value):
+        raise ValueError(f"--set takes NAME=VALUE, such as hidden_dim=256, not {assignment!r}.")
+    if name == "model":
+        raise ValueError("Choose the model with --model.")
+    for parse in (int, float, lambda word: json.loads(word.lower().replace("none", "null"))):
+        try:
+            return name.replace("-", "_"), parse(value)
+        except ValueError:
+            continue
+    return name.replace("-", "_"), value
+
+
+def _warn_of_overlap(corpus: Any, held_out: Any, translates: bool) -> None:
+    def keys(text: Any) -> Any:
+        return (source for source, _ in text) if translates else iter(text)
+
+    seen = set(filter(str.strip, keys(held_out))).intersection(keys(corpus))
+    if count := sum(key in seen for key in keys(held_out)):
+        report(
+            f"Warning: {count:,} of {len(held_out):,} validation "
+            f"{'sources' if translates else 'sentences'} also occur in the training set, "
+            "so validation scores will be too good."
+        )

@@ -1,0 +1,116 @@
+"""Starting or resuming the run that `kerasmt train` describes."""
+
+import contextlib
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from kerasmt import atomic
+from kerasmt.callbacks import BestPreset, Bleu, Resume
+from kerasmt.cli.console import report
+from kerasmt.cli.run_folder import RunFolder
+from kerasmt.options import check_choice, check_count
+from kerasmt.tasks.keras_file import read_keras_file
+from kerasmt.tasks.language_model import LanguageModel
+from kerasmt.tasks.translator import Translator
+from kerasmt.training.optimizer import innermost
+from kerasmt.training.resume import sole_writer
+from kerasmt.training.strategies import from_chief, is_chief, make_strategy
+
+_FOR_COMPILE = ("learning_rate", "label_smoothing", "gradient_accumulation_steps")
+_FOR_FIT = ("batch_size", "batch_tokens")
+_MOST_TO_TRANSLATE = 2000  # after each epoch
+
+
+@dataclass
+class TrainingRun:
+    folder: RunFolder
+    settings: dict[str, Any]
+    options: dict[str, Any]
+    translates: bool
+    corpus: Any
+    validation: Any
+
+    def go_on(
+        self, strategy_name: str, epochs: int | None, minutes: float | None, patience: int | None
+    ) -> None:
+        strategy = make_strategy(strategy_name)
+        chief = is_chief(strategy)
+        stored = from_chief(
+            strategy, lambda: self.folder.first_model.read_bytes() if self.folder.begun else b""
+        )
+        with strategy.scope():  # a mistake in the options shows here, before anything is written
+            task = self._reopened(stored) if stored else self._built()
+        with contextlib.ExitStack() as stack:
+            if chief:
+                stack.enter_context(sole_writer(self.folder.training))
+                self.folder.check(self.settings)
+                atomic.remove_leftovers(self.folder.path)
+                if not stored:
+                    self.folder.begin(self.settings, task)
+            report(
+                f"{'Going on with' if stored else 'Training'} {type(task.backbone).__name__}: "
+                f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "
+                f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s)."
+            )
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+            self._fit(task, epochs, minutes, patience)
+        if chief:
+            report(f"The {'best' if self.validation else 'last'} model is in {self.folder.path}.")
+
+    def _some(self, names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name in names}
+
+    def _built(self) -> Any:
+        kind: Any = Translator if self.translates else LanguageModel
+        seed, preset = self.settings["seed"], self.settings["from"]
+        for name, value in self._some(_FOR_FIT).items():
+            check_count(name, value)
+        building = {k: v for k, v in self.options.items() if k not in _FOR_COMPILE + _FOR_FIT}
+        if preset:
+            for name in building:
+                check_choice("option for --from", name, ("dtype", *_FOR_COMPILE, *_FOR_FIT))
+            task = kind.from_preset(preset, seed=seed, **building)
+        else:
+            task = kind.from_corpus(self.corpus, self.settings["model"], seed=seed, **building)
+        rate = float(innermost(task.optimizer).learning_rate)
+        task.compile(**{"learning_rate": rate} | self._some(_FOR_COMPILE))
+        return task
+
+    def _reopened(self, stored: bytes) -> Any:
+        with tempfile.TemporaryDirectory() as folder:  # other workers have no copy on their disks
+            path = Path(folder, self.folder.first_model.name)
+            path.write_bytes(stored)
+            return read_keras_file(path)
+
+    def _fit(
+        self, task: Any, epochs: int | None, minutes: float | None, patience: int | None
+    ) -> None:
+        resume, best = Resume(self.folder.training), BestPreset(self.folder.path)
+        callbacks: list[Any] = [best, resume]
+        if self.validation and self.translates:
+            callbacks.append(Bleu(self.validation.sample(_MOST_TO_TRANSLATE), beam_size=1))
+        if patience:
+            watched = ("val_bleu", "max") if self.translates else ("val_perplexity", "min")
+            callbacks.append(
+                keras.callbacks.EarlyStopping(watched[0], 0, patience, mode=watched[1])
+            )
+        try:
+            task.fit(
+                self.corpus,
+                validation_data=self.validation,
+                epochs=epochs,
+                minutes=minutes,
+                callbacks=callbacks,
+                verbose=1 if sys.stderr.isatty() else 2,
+                **self._some(_FOR_FIT),
+            )
+        except KeyboardInterrupt:
+            report("Stopped. Run the same command to go on.")
+            raise
+        if resume.diverged:
+            raise ValueError(f"Training diverged. {self.folder.path} holds the last good model.")
