@@ -17,6 +17,7 @@ from kerasmt import startup
 
 if TYPE_CHECKING:
     from kerasmt import baselines, callbacks, datasets, layers, models, testing, text
+    from kerasmt.analysis import plots
     from kerasmt.analysis.comparison import compare
     from kerasmt.analysis.evaluation import bleu_by_length, evaluate, permuted_perplexity
     from kerasmt.analysis.mixture import Mixture
@@ -49,6 +50,7 @@ __all__ = [
     "layers",
     "models",
     "permuted_perplexity",
+    "plots",
     "presets",
     "read_nbest",
     "read_parallel",
@@ -70,18 +72,22 @@ _HOMES = {
     "tasks.translator": ["Translator"],
     "tasks.zoo": ["presets"],
 }
-_NEED_KERAS = {"LanguageModel", "Translator", "callbacks", "layers", "models", "testing", "text"}
+_NEED_TEXT = {"LanguageModel", "Translator", "callbacks", "text"}
+_NEED_KERAS = {"layers", "models", "testing"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'kerasmt' has no attribute {name!r}")
-    if name in _NEED_KERAS:
-        startup.import_keras_quietly()
+    if name in _NEED_TEXT:
+        startup.import_text_stack()
+    elif name in _NEED_KERAS:
+        startup.import_quietly("keras_hub")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"kerasmt.{home}"), name)
-    return importlib.import_module(f"kerasmt.{name}")
+    package = "kerasmt.analysis" if name == "plots" else "kerasmt"
+    return importlib.import_module(f"{package}.{name}")
 
 
 def __dir__() -> list[str]:

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import ModuleType
 from typing import Any
 
@@ -74,9 +74,22 @@ def native_stderr_discarded() -> Iterator[None]:
         os.close(saved)
 
 
-def import_keras_quietly() -> None:
+def import_quietly(module: str) -> ModuleType:
     """TensorFlow writes its first lines before it reads `TF_CPP_MIN_LOG_LEVEL`."""
-    if "keras_hub" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0":
-        return
-    with native_stderr_discarded():
-        importlib.import_module("keras_hub")
+    wanted = module in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0"
+    with nullcontext() if wanted else native_stderr_discarded():
+        return importlib.import_module(module)
+
+
+def import_text_stack() -> None:
+    """Import what tasks and tokenizers need, or say in one line what is wrong with it."""
+    try:
+        import_quietly("tensorflow_text")
+    except Exception as error:  # a mismatch is one of TensorFlow's errors, about a C++ symbol
+        raise ImportError(
+            f"TensorFlow Text is missing or does not match TensorFlow ({type(error).__name__}). "
+            "Install both in one minor version, such as 2.22. On Windows, use WSL."
+        ) from None
+    if (backend := import_quietly("keras").backend.backend()) != "tensorflow":
+        raise ImportError(f"Text needs KERAS_BACKEND=tensorflow. {backend} runs backbones alone.")
+    import_quietly("keras_hub")

@@ -15,7 +15,6 @@ from kerasmt.models import Backbone, LanguageBackbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.search import Hypotheses, beam_search, sample, target_log_probs
 from kerasmt.search.hypotheses import begin
-from kerasmt.text.token_ids import TokenIds
 
 __all__ = ["check_backbone"]
 
@@ -64,7 +63,7 @@ def _assert_close(found: Any, expected: Any, promise: str) -> None:
 
 
 def _padded(sentences: list[Any]) -> np.ndarray:
-    return TokenIds.from_lists(sentences).padded(np.arange(len(sentences)))
+    return keras.utils.pad_sequences(sentences, max(map(len, sentences)) + 1, padding="post")
 
 
 def _sentences(size: int, *lengths: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What a stored file may ask for: a format that we know, and classes that run no code of its own."""
+"""What a stored file may ask for: a format that we know, and classes that run none of its code."""
 
 from typing import Any
 

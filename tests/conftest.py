@@ -4,8 +4,36 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from kerasmt.startup import import_text_stack
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_collection():
+    """Replicas need logical devices, which must be declared before TensorFlow makes a tensor."""
+    import_text_stack()
+    import tensorflow as tf
+
+    processor = tf.config.list_physical_devices("CPU")[0]
+    tf.config.set_logical_device_configuration(
+        processor, [tf.config.LogicalDeviceConfiguration()] * 4
+    )
+
+
+@pytest.fixture(scope="session")
+def translator():
+    """A small attention model that has learned to count in French. Do not train it further."""
+    from tests import small
+
+    return small.learned("attention", tokenizer="subword", lowercase=True)
+
+
+@pytest.fixture(scope="session")
+def preset(translator, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("presets") / "counting"
+    translator.save_to_preset(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

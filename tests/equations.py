@@ -76,7 +76,9 @@ def grconv(encoder, words):
         left, right = nodes[:-1], nodes[1:]
         both = np.hstack([left, right])
         w = np.exp(log_softmax(affine(encoder.gates, both)))
-        nodes = w[:, :1] * np.tanh(affine(encoder.merge, both)) + w[:, 1:2] * left + w[:, 2:] * right
+        nodes = (
+            w[:, :1] * np.tanh(affine(encoder.merge, both)) + w[:, 1:2] * left + w[:, 2:] * right
+        )
     return nodes[0]
 
 
@@ -111,7 +113,9 @@ def cho(model, source, target):
     features = []
     for y in embed(model.target_embedding, [0, *target]):
         s = climb(model.decoder, y, states, c)
-        pieces = affine(model.state_to_maxout, np.hstack([s, y])) + affine(model.context_to_maxout, c)
+        pieces = affine(model.state_to_maxout, np.hstack([s, y])) + affine(
+            model.context_to_maxout, c
+        )
         features.append(affine(model.low_rank, pieces.reshape(2, -1).max(axis=0)))
     return total(model, features, [*target, 0])
 
@@ -149,7 +153,11 @@ def csm(layer, columns):
         columns = convolve(columns, kernel)
     if len(columns) > layer.max_width:
         return columns.mean(axis=0)
-    return columns[0] if len(columns) == 1 else convolve(columns, layer.top_kernels[len(columns) - 2])[0]
+    return (
+        columns[0]
+        if len(columns) == 1
+        else convolve(columns, layer.top_kernels[len(columns) - 2])[0]
+    )
 
 
 def cgm(layer, columns):
@@ -204,4 +212,6 @@ def feedforward(model, source, target):
     words = embed(model.embedding, [0] * model.window + list(target))
     x = np.array([words[i : i + model.window].ravel() for i in range(len(target) + 1)])
     hidden = np.tanh(affine(model.hidden, x))
-    return total(model, np.hstack([hidden, x]) if model.direct_connections else hidden, [*target, 0])
+    return total(
+        model, np.hstack([hidden, x]) if model.direct_connections else hidden, [*target, 0]
+    )

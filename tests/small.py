@@ -58,6 +58,19 @@ def task(name="cho", corpus=None, **options):
     return kerasmt.Translator.from_corpus(corpus, name, **options)
 
 
+def learned(name, **options):
+    corpus = counting(640, longest=3)
+    model = task(name, corpus, **{"embedding_dim": 24, "hidden_dim": 48} | options)
+    model.compile(learning_rate=0.02)
+    model.fit(text_for(model, corpus), epochs=8, batch_size=32, verbose=0)
+    return model
+
+
+def write_pairs(path, pairs):
+    path.write_text("".join(f"{e}\t{f}\n" for e, f in pairs), encoding="utf-8")
+    return path
+
+
 def text_for(model, corpus):
     return corpus if isinstance(model, kerasmt.Translator) else corpus.targets
 
@@ -73,6 +86,8 @@ def environment(**extra):
 
 def in_new_process(code, *arguments, cwd=None, **extra):
     command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment(**extra))
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=cwd, env=environment(**extra)
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout

@@ -13,7 +13,7 @@ from kerasmt.options import check_count
 
 
 class SystemScores(NamedTuple):
-    """An interval is the half width at 95%. A p-value is against the first system, which has none."""
+    """An interval is the half width at 95%. A p-value is against the first system."""
 
     bleu: float
     bleu_interval: float

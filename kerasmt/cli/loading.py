@@ -25,7 +25,7 @@ def load_model(name_or_path: str, ability: str = "score") -> Any:
     """Open a preset, a `.keras` file or a baseline, which must have the method `ability`."""
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
-        kerasmt.startup.import_keras_quietly()
+        kerasmt.startup.import_text_stack()
         from kerasmt.tasks.keras_file import read_keras_file
 
         model = read_keras_file(path, compile=False)

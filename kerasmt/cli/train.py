@@ -90,7 +90,7 @@ def train(
     if epochs is None and minutes is None:
         epochs = min(max(round(20 * (8000 / len(corpus)) ** 0.4), 2), 40)
 
-    startup.import_keras_quietly()
+    startup.import_text_stack()
     from kerasmt.cli.training_run import TrainingRun
 
     run = TrainingRun(folder, settings, options, translates, corpus, held_out)
@@ -120,5 +120,5 @@ def _warn_of_overlap(corpus: Any, held_out: Any, translates: bool) -> None:
         report(
             f"Warning: {count:,} of {len(held_out):,} validation "
             f"{'sources' if translates else 'sentences'} also occur in the training set, "
-            "so validation scores will be too good."
+            "which flatters the validation scores."
         )

@@ -146,8 +146,8 @@ class ConvolutionalNGramModel(_ChannelKernels):
 class InverseConvolutionalNGramModel(_ChannelKernels):
     """The inverse CGM: from n-gram columns to one column for each word of a target.
 
-        grams, counts, lengths = keras.ops.ones((1, 4, 16)), keras.ops.array([4]), keras.ops.array([9])
-        InverseConvolutionalNGramModel()(grams, counts, lengths)  # (1, 9, 16)
+        counts, lengths = keras.ops.array([4]), keras.ops.array([9])
+        InverseConvolutionalNGramModel()(keras.ops.ones((1, 4, 16)), counts, lengths)  # (1, 9, 16)
 
     The columns are resampled linearly to the target's number of n-grams. Transposed convolutions,
     the widest first, then spread them over its words. Columns past a target's length are zero.

@@ -35,6 +35,10 @@ class RecurrentEncoder(BuiltLayer):
             ops.concatenate([last, _last(backwards, lengths)], axis=-1),
         )
 
+    def gates(self, words: Tensor) -> Tensor:
+        """Those of the first layer that reads left to right."""
+        return self.rightward.recurrences[0].gates(words)
+
 
 class GatedRecursiveConvolution(BuiltLayer):
     """The grConv: each level merges neighbours `l` and `r`, until one vector is left.

@@ -12,7 +12,7 @@ _TRACING = threading.RLock()
 
 
 class Graph:
-    """Unlike a bare `tf.function`, it does not take the first calls of many models for retracing."""
+    """Unlike a bare `tf.function`, it does not warn of retracing at each model's first call."""
 
     def __init__(self, function: Callable[..., Any], *signature: Any) -> None:
         self.function = tf.function(function, input_signature=signature, autograph=False)

@@ -116,6 +116,15 @@ class Recurrence(BuiltLayer):
         state = cells.advance(self._stages(), self._project(inputs, context), tuple(state))
         return state[0], state
 
+    def gates(self, inputs: Tensor) -> Tensor:
+        """The update and reset gates from a blank state, shape (batch, time, 2, units)."""
+        if self.cell_name not in ("gru", "gru_reset_after"):
+            raise ValueError('Only the cells "gru" and "gru_reset_after" have these two gates.')
+        before = ops.pad(self(inputs)[0][:, :-1], [[0, 0], [1, 0], [0, 0]])
+        both = self._project(inputs, None), self._stages()[0].product((before,))
+        opened = ops.sigmoid(ops.add(*(term[..., : 2 * self.units] for term in both)))
+        return ops.stack(ops.split(opened, 2, axis=-1), axis=2)
+
     def _runs_on_cudnn(self) -> bool:
         supported = CELLS[str(self.cell_name)].runs_on_cudnn and self.activation == "tanh"
         return supported and ON_TENSORFLOW and xla.has_gpu()

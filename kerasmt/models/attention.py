@@ -113,6 +113,9 @@ class AttentionEncoderDecoder(Backbone):
     def alignments(self, inputs: dict[str, Tensor]) -> Tensor:
         return self._decode(inputs, training=False)[2]
 
+    def gates(self, source_ids: Tensor) -> Tensor:
+        return self.encoder.gates(self.source_embedding(source_ids))
+
     def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
         words = self.source_embedding(source_ids, training=training)
         states, summary = self.encoder(words, sentence_lengths(source_ids), training=training)

@@ -93,10 +93,14 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         """How much each target position reads each source position: (batch, target, source)."""
         raise ValueError(f'{type(self).__name__} does not align words. Use model="attention".')
 
+    def gates(self, source_ids: Tensor) -> Tensor:
+        """The encoder's update and reset gates at each source token: (batch, source, 2, units)."""
+        raise ValueError(f"This {type(self).__name__} has no gated recurrent encoder.")
+
     def _finish(self, options: dict[str, Any]) -> None:
         if not isinstance(getattr(self, "output_layer", None), SoftmaxOutput):
             raise TypeError(
-                f"{type(self).__name__} must set self.output_layer to a kerasmt.layers.SoftmaxOutput."
+                f"{type(self).__name__} must set output_layer to a kerasmt.layers.SoftmaxOutput."
             )
         # As text, so that Keras does not take a cell among the options for one of the layers.
         self._options_json = json.dumps(keras.saving.serialize_keras_object(options))

@@ -65,7 +65,7 @@ class ChoEncoderDecoder(Backbone):
         source_vocabulary_size: int,
         target_vocabulary_size: int,
         embedding_dim: int = 256,
-        hidden_dim: int = 512,
+        hidden_dim: int = 384,
         cell: CellOption = "gru",
         num_layers: int = 1,
         skip_connections: bool = False,
@@ -124,10 +124,8 @@ class ChoEncoderDecoder(Backbone):
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Tensor:
         """c = tanh(V h_k), of shape (batch, hidden_dim)."""
-        if self.reverse_source:
-            source_ids = reverse_within(source_ids, word_counts(source_ids))
         lengths = sentence_lengths(source_ids)
-        words = self.source_embedding(source_ids, training=training)
+        words = self.source_embedding(self._as_read(source_ids, source_ids), training=training)
         states, summary = self.encoder(words, lengths, training=training)
         if self.context == "sum":
             summary = ops.sum(zero_beyond(states, lengths), axis=1)
@@ -146,6 +144,18 @@ class ChoEncoderDecoder(Backbone):
         word = self.target_embedding(token_ids)
         output, hidden = self.decoder.step(word, state.hidden, state.context_in_gates)
         return self._read_out(output, word, state.context_in_output), state._replace(hidden=hidden)
+
+    def gates(self, source_ids: Tensor) -> Tensor:
+        if not isinstance(self.encoder, RecurrentEncoder):
+            return super().gates(source_ids)
+        words = self.source_embedding(self._as_read(source_ids, source_ids))
+        return self._as_read(self.encoder.gates(words), source_ids)
+
+    def _as_read(self, sequence: Tensor, source_ids: Tensor) -> Tensor:
+        """Between the order of the source and that in which the encoder reads it."""
+        if not self.reverse_source:
+            return sequence
+        return reverse_within(sequence, word_counts(source_ids))
 
     def _read_out(
         self, states: Tensor, words: Tensor, context: Tensor, training: bool = False

@@ -14,7 +14,7 @@ from kerasmt.options import check_choice
 
 def suitable_dropout(tokens: float, hidden_dim: int) -> float:
     """The less text there is for each weight, the more dropout."""
-    at_full_width = np.interp(np.log10(tokens), [4.7, 5.7, 6.2, 7.3], [0.4, 0.3, 0.15, 0.05])
+    at_full_width = np.interp(np.log10(tokens), [4.7, 5.7, 6.2, 7.3], [0.4, 0.2, 0.1, 0.05])
     return round(float(at_full_width) * min(hidden_dim / 256, 1.0), 2)
 
 

@@ -122,7 +122,7 @@ class LanguageModel(Task):
         return _perplexity(self.token_log_probs(text, dynamic))
 
     def dynamic(self, learning_rate: float = DYNAMIC_RATE) -> "DynamicEvaluation":
-        """A view that learns from each stretch of text after scoring it. The weights stay as they are."""
+        """A view that learns from each stretch of text after scoring it. The weights stay."""
         check_positive("learning_rate", learning_rate, or_zero=True)
         return DynamicEvaluation(self, learning_rate)
 
@@ -175,9 +175,8 @@ class LanguageModel(Task):
         `serving_default`, also named `score`, takes `text` and returns `log_prob`. `generate` takes
         `prompt` and a whole number `seed`, and returns `text` and `finished`.
         """
-        self.generate(
-            [], max_length=max_length, temperature=temperature, top_k=top_k
-        )  # checks them
+        # With no prompts, this only checks the options.
+        self.generate([], max_length=max_length, temperature=temperature, top_k=top_k)
         top_k = top_k and min(top_k, self.tokenizer.vocabulary_size())
         export_language_model(self, filepath, max_length, temperature, top_k)
 

@@ -40,7 +40,7 @@ class Reader:
         return self._walk(self._read, _stretches(text, _STATIC_STRETCH, running=True))
 
     def dynamic_log_probs(self, text: TokenIds, running: bool, rate: float) -> np.ndarray:
-        """Score a stretch, then take a gradient step on it. A copy of the model does the learning."""
+        """Score a stretch, then take a gradient step on it. A copy does the learning."""
         config = self._backbone.get_config() | {"trainable": True}
         copy = type(self._backbone).from_config(
             config | {"dropout": 0.0} if "dropout" in config else config

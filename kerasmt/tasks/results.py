@@ -41,3 +41,11 @@ class Alignment(NamedTuple):
     source_tokens: list[str]
     target_tokens: list[str]
     weights: np.ndarray
+
+
+class Gates(NamedTuple):
+    """The encoder's gates as it reads a source: a row for each token, a column for each unit."""
+
+    tokens: list[str]
+    update: np.ndarray
+    reset: np.ndarray

@@ -163,7 +163,7 @@ class Task(Trainer):
         return_dict: bool = False,
         **kwargs: Any,
     ) -> Any:
-        """Return the loss and the perplexity a token, and any compiled metrics. Nothing is skipped."""
+        """The loss and the perplexity a token, and any compiled metrics. Nothing is skipped."""
         _refuse_weights(kwargs)
         if kwargs.pop("_use_cached_eval_dataset", False):  # `fit` is validating
             batches = self._validation
@@ -173,7 +173,7 @@ class Task(Trainer):
         return self._evaluate_batches(batches, steps, return_dict, verbose=verbose, **kwargs)
 
     def train_on_batch(self, x: Any, y: Any = None, return_dict: bool = False) -> Any:
-        """One update from these sentences. The default optimiser runs at half its peak rate."""
+        """One update from these sentences. The default optimiser runs at about half its peak."""
         corpus = self._as_corpus(x, y)
         history = self.fit(corpus, batch_size=len(corpus), verbose=0).history
         logs = {name: values[0] for name, values in history.items()}

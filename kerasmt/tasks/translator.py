@@ -24,7 +24,7 @@ from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
 from kerasmt.tasks.export import export_translator
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
-from kerasmt.tasks.results import Alignment, Candidates
+from kerasmt.tasks.results import Alignment, Candidates, Gates
 from kerasmt.tasks.task import Task, settled_seed, sum_by_sentence
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
 from kerasmt.text.token_ids import Ints, TokenIds
@@ -167,7 +167,7 @@ class Translator(Task):
         Args:
             source: A sentence, or several.
             n: At most 1,000.
-            method: `"beam"`, or `"sample"` to draw, merge duplicates and rank, as the RCTM paper does.
+            method: `"beam"`, or `"sample"` to draw, merge duplicates and rank.
             beam_size: By default wide enough for `n`.
             length_penalty: 1 for beam search, and 0 for samples, which rank by probability.
             max_length: The most tokens to write. By default it grows with the source.
@@ -276,6 +276,13 @@ class Translator(Task):
             vocabulary = tokenizer.get_vocabulary()
             tokens.append([vocabulary[token] for token in examples[side].stream()])
         return Alignment(tokens[0], tokens[1], self._inference.alignment(examples))
+
+    def gates(self, source: str) -> Gates:
+        """The update and reset gates of the encoder's first layer, as it reads `source`."""
+        ids = self._source_ids(source).stream()
+        values = np.asarray(self.backbone.gates(ids[None]), np.float32)[0]
+        vocabulary = self.source_tokenizer.get_vocabulary()
+        return Gates([vocabulary[token] for token in ids], values[:, 0], values[:, 1])
 
     def predict(self, x: Any, batch_size: Any = None, verbose: Any = None, **options: Any) -> Any:
         """Keras's name for `translate`."""

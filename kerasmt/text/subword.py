@@ -59,7 +59,8 @@ class SubwordTokenizer(Tokenizer):
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=self._model)
         # Two processors of one name silently become one in a SavedModel.
         name = f"sentencepiece_{self.fingerprint()[:16]}"
-        self._processor = tensorflow_text.SentencepieceTokenizer(self._model, name=name)
+        with native_stderr_discarded():  # it logs one line whatever the level
+            self._processor = tensorflow_text.SentencepieceTokenizer(self._model, name=name)
 
     @classmethod
     def learn(
@@ -81,7 +82,7 @@ class SubwordTokenizer(Tokenizer):
         if rare := {ord(character): " " for character, _ in characters[room:]}:
             sample = [text.translate(rare) for text in sample]
         model = io.BytesIO()
-        with native_stderr_discarded():  # it logs one line whatever the level
+        with native_stderr_discarded():
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=iter(sample),
                 model_writer=model,

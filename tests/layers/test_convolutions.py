@@ -25,7 +25,13 @@ def test_each_sentence_of_a_batch_follows_the_kernels_of_its_own_length():
 
 @pytest.mark.parametrize(
     ("length", "path"),
-    [(3, "K2 L2"), (4, "K2 K3"), (5, "K2 K3 L2"), (7, "K2 K3 K4"), (40, "K2 K3 K4 K5 K6 K7 K8 K9 L4")],
+    [
+        (3, "K2 L2"),
+        (4, "K2 K3"),
+        (5, "K2 K3 L2"),
+        (7, "K2 K3 K4"),
+        (40, "K2 K3 K4 K5 K6 K7 K8 K9 L4"),
+    ],
 )
 def test_a_sentence_takes_the_path_of_the_paper(length, path):
     layer, (columns,) = built(layers.ConvolutionalSentenceModel()), words([length])
@@ -61,4 +67,6 @@ def test_the_sentence_model_is_a_keras_layer_that_trains_and_saves(tmp_path):
     losses = model.fit(batch, np.zeros((8, 3)), epochs=3, verbose=0).history["loss"]
     model.save(tmp_path / "model.keras")
     assert losses[-1] < losses[0]
-    np.testing.assert_array_equal(keras.saving.load_model(tmp_path / "model.keras")(batch), model(batch))
+    np.testing.assert_array_equal(
+        keras.saving.load_model(tmp_path / "model.keras")(batch), model(batch)
+    )

@@ -70,7 +70,9 @@ def test_the_fused_loss_equals_tensorflows_with_its_gradients(smoothing, width):
         logits = features @ tf.transpose(layer.kernel) + layer.bias
         return tf.nn.softmax_cross_entropy_with_logits(labels, logits)
 
-    fused = with_gradients(lambda: layer.target_losses(features, targets, smoothing, True)[1], tensors)
+    fused = with_gradients(
+        lambda: layer.target_losses(features, targets, smoothing, True)[1], tensors
+    )
     small.assert_same_weights(fused, with_gradients(stock, tensors), 2e-4)
 
 

@@ -44,7 +44,9 @@ CHO_OPTIONS = st.fixed_dictionaries(
 
 def assert_follows_its_equations(name, options):
     model = small.backbone(name, **options)
-    expected = [getattr(equations, name)(model, *pair) for pair in zip(SOURCES, TARGETS, strict=True)]
+    expected = [
+        getattr(equations, name)(model, *pair) for pair in zip(SOURCES, TARGETS, strict=True)
+    ]
     np.testing.assert_allclose(small.scores(model, SOURCES, TARGETS), expected, rtol=1e-4)
 
 
@@ -101,7 +103,9 @@ def test_rctm2_gives_all_targets_a_probability_of_one(length_model):
 def test_jax_gives_the_same_scores_and_translations(tmp_path):
     program = """
         import json, sys
+        sys.modules["tensorflow"] = sys.modules["tensorflow_text"] = None  # as if not installed
         import numpy as np
+        import kerasmt.testing
         from kerasmt.search import beam_search
         from tests import small
 
@@ -111,7 +115,8 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
             model = small.backbone(name)
             model.load_weights(f"{sys.argv[1]}/{name}.weights.h5")
             best = beam_search(model, small.padded(sources), 2, np.full(len(sources), 5))
-            results = small.scores(model, sources, targets), best.log_probs[:, 0], best.token_ids[:, 0]
+            scores = small.scores(model, sources, targets)
+            results = scores, best.log_probs[:, 0], best.token_ids[:, 0]
             found[name] = [np.array(result).tolist() for result in results]
         print(json.dumps(found))
     """

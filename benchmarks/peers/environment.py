@@ -1,0 +1,41 @@
+"""A virtual environment for the peers, none of which is a dependency of kerasmt."""
+
+import subprocess
+import sys
+import venv
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+PACKAGES = ["torch==2.13.0", "numpy", "transformers", "sentencepiece"]
+
+
+def interpreter() -> Path:
+    folder = platformdirs.user_cache_path("kerasmt") / "peers"
+    python, record = folder / "bin" / "python", folder / "packages.txt"
+    if not record.exists() or record.read_text().split() != PACKAGES:
+        venv.create(folder, with_pip=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", *PACKAGES], check=True, stdout=sys.stderr
+        )
+        record.write_text("\n".join(PACKAGES))
+    return python
+
+
+@contextmanager
+def serving(script: str, *arguments: str | Path) -> Iterator[Callable[[str], str]]:
+    """Start a peer that answers a line with a line, so that its runs can alternate with ours."""
+    command = [interpreter(), Path(__file__).with_name(script), *arguments]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as peer:
+
+        def ask(line: str) -> str:
+            assert peer.stdin and peer.stdout
+            print(line, file=peer.stdin, flush=True)
+            if not (answer := peer.stdout.readline()):
+                raise SystemExit(f"{script} failed.")
+            return answer
+
+        yield ask

@@ -1,0 +1,1 @@
+"""Speed beside the peers. Run it with nothing else running."""

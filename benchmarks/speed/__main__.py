@@ -1,0 +1,52 @@
+"""Speed beside the peers, as a table or as JSON. Run it with nothing else running.
+
+    python -m benchmarks.speed [--json] [--rounds N] [--only cho ...]
+
+The first run installs the peers in an environment of their own, in the user's cache folder.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+from pathlib import Path
+
+from benchmarks.runs import markdown
+from benchmarks.speed import training, translating
+from kerasmt.training.precision import training_policy
+
+MEASURES = {
+    "cho": training.cho,
+    "models": training.models,
+    "class-factored": training.class_factored,
+    "start": translating.start,
+    "latency": translating.latency,
+    "growth": translating.growth,
+}
+
+
+def processor() -> str:
+    details = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
+    return f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
+    options = parser.parse_args()
+    figures = {k: v for name in options.only for k, v in MEASURES[name](options.rounds).items()}
+    machine = {"processor": processor(), "dtype": training_policy(None)}
+    if options.json:
+        print(json.dumps(machine | {"figures": figures}, indent=2))
+    else:
+        print(", ".join(machine.values()), markdown("Measure", figures, digits=2), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

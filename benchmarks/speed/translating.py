@@ -1,0 +1,60 @@
+"""The default preset's speed: starting up, one sentence, and growth with the work."""
+
+import json
+import subprocess
+import sys
+
+import kerasmt
+from benchmarks.peers.environment import serving
+from benchmarks.speed.rounds import Figures, alternate, spread, timed
+from kerasmt.tasks.zoo import DEFAULT_PRESET
+
+SENTENCE = "Where did you put my keys?"
+
+
+def start(rounds: int) -> Figures:
+    commands = {
+        "import": ["-c", "import keras_hub"],
+        "--help": ["-m", "kerasmt", "--help"],
+        "list": ["-m", "kerasmt", "list"],
+        "translate": ["-m", "kerasmt", "translate", SENTENCE],
+    }
+    sides = {
+        name: timed(subprocess.run, [sys.executable, *command], check=True, capture_output=True)
+        for name, command in commands.items()
+    }
+    seconds = alternate(sides, rounds)
+    baseline = seconds.pop("import")
+    return {
+        f"`kerasmt {name}`, in times `import keras_hub`": spread(values, baseline)
+        for name, values in seconds.items()
+    }
+
+
+def latency(rounds: int) -> Figures:
+    translator = kerasmt.Translator.from_preset(DEFAULT_PRESET)
+    with serving("t5.py") as ask:
+        sides = {
+            "t5-small": timed(ask, json.dumps([SENTENCE])),
+            "kerasmt": timed(translator.translate, SENTENCE),
+        }
+        seconds = alternate(sides, 5 * rounds)
+    return {
+        f"One sentence, milliseconds: {name}": spread([1000 * value for value in values])
+        for name, values in seconds.items()
+    } | {"One sentence, times quicker than t5-small": spread(*seconds.values())}
+
+
+def growth(rounds: int) -> Figures:
+    translator = kerasmt.Translator.from_preset(DEFAULT_PRESET)
+    sources = kerasmt.datasets.tatoeba().validation.sample(400).sources
+    sides = {
+        "base": timed(translator.translate, sources[::10]),
+        "inputs": timed(translator.translate, sources),
+        "beam": timed(translator.translate, sources[::10], beam_size=50),
+    }
+    seconds = alternate(sides, rounds)
+    base = seconds.pop("base")
+    return {"Sentences a second, beam 5": spread([400] * rounds, seconds["inputs"])} | {
+        f"Time for ten times the {name}": spread(values, base) for name, values in seconds.items()
+    }

@@ -1,0 +1,192 @@
+import io
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasmt
+from kerasmt.cli import train
+from kerasmt.cli.application import run
+from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
+from tests import small
+
+PAIRS = small.counting(40, seed=3, longest=6)
+TINY = "--set hidden_dim=8 embedding_dim=8 tokenizer=word --seed 1"
+
+
+@pytest.fixture
+def command(capsys, monkeypatch, tmp_path, preset):
+    """Runs in a folder that has `pairs.tsv`, `a.en`, `a.fr` and the preset `counting`."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "counting").symlink_to(preset)
+    small.write_pairs(tmp_path / "pairs.tsv", PAIRS)
+    (tmp_path / "a.en").write_text("\n".join(PAIRS.sources) + "\n")
+    (tmp_path / "a.fr").write_text("\n".join(PAIRS.targets) + "\n")
+
+    def call(line, *more, stdin="", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        found, printed = run([*line.split(), *more]), capsys.readouterr()
+        assert bool(found) == bool(status), printed.err
+        return printed
+
+    return call
+
+
+@pytest.fixture
+def loaded(translator, monkeypatch):
+    """Spares each command the tracing of a new model."""
+    monkeypatch.setattr(kerasmt.Translator, "from_preset", lambda _: translator)
+
+
+def test_the_commands_know_every_backbone():
+    assert tuple(TRANSLATION_BACKBONES) == train.TRANSLATORS
+    assert tuple(LANGUAGE_BACKBONES) == train.LANGUAGE_MODELS
+
+
+def test_translate_writes_a_line_for_each_line(command, loaded):
+    assert command("translate --model counting", "one two", "five").out == "un deux\ncinq\n"
+    piped = command("translate --model counting", stdin="\ufeffone\r\n\r\ntwo\u2028two\nfive").out
+    assert [piped.split("\n")[line] for line in (0, 1, 3, 4)] == ["un", "", "cinq", ""]
+
+
+@pytest.mark.parametrize("method", ["", "--sample --seed 0"])
+def test_n_best_output_reads_back(command, loaded, tmp_path, method):
+    printed = command(f"translate --model counting --n-best 3 {method} one two").out
+    (tmp_path / "list").write_text(printed, encoding="utf-8")
+    lists = kerasmt.read_nbest(tmp_path / "list")
+    assert len(lists) == 2
+    assert [line.split(" ||| ")[:2] for line in printed.split("\n")[:4:3]] == [
+        ["0", "un"],
+        ["1", "deux"],
+    ]
+
+
+def test_a_translation_with_breaks_stays_one_record(command, loaded, translator, monkeypatch):
+    monkeypatch.setattr(translator, "translate", lambda _: ["a\nb\tc \x1b[2J [red]"])
+    assert command("translate --model counting x").out == "a b c \\x1b[2J [red]\n"
+
+
+def test_score_prints_the_models_scores(command, loaded, translator):
+    printed = np.array(command("score --model counting a.en a.fr").out.split(), float)
+    np.testing.assert_allclose(printed, translator.score(PAIRS.sources, PAIRS.targets), atol=1e-5)
+
+
+def test_evaluate_equals_sacrebleu_with_two_references(command, loaded, translator, tmp_path):
+    (tmp_path / "b.fr").write_text("".join(f"{text} un un\n" for text in PAIRS.targets))
+    (tmp_path / "out").write_text("\n".join(translator.translate(PAIRS.sources)) + "\n")
+    line = "evaluate --model counting --test a.en a.fr b.fr --json --permuted --by-length"
+    found = json.loads(command(line).out)
+    theirs = [
+        sys.executable,
+        *["-m", "sacrebleu", "a.fr", "b.fr", "-i", "out", "-m", "bleu", "chrf", "-w", "4"],
+    ]
+    bleu, chrf = json.loads(subprocess.check_output(theirs))
+    assert [found["bleu"], found["chrf"]] == pytest.approx([bleu["score"], chrf["score"]], abs=1e-3)
+    assert found["signature"] == bleu["signature"]
+    assert found["permuted_perplexity"] > found["perplexity"]
+    assert sum(bucket["sentences"] for bucket in found["by_length"]) == len(PAIRS)
+
+
+def test_evaluate_compares_two_models(command, loaded):
+    printed = command("evaluate --model counting --model counting --test pairs.tsv --json").out
+    assert [figures["bleu_p_value"] for figures in json.loads(printed).values()] == [None, 1.0]
+
+
+def test_train_leaves_a_preset_goes_on_and_refuses_other_settings(command, tmp_path):
+    line = f"train --model rctm1 --train a.en a.fr --validation pairs.tsv --output run {TINY}"
+    first = command(f"{line} --epochs 1")
+    assert first.out == ""
+    assert "40 of 40 validation sources also occur" in first.err
+    second = command(f"{line} --epochs 2").err
+    assert "Epoch 2/2" in second
+    assert "Epoch 1/2" not in second
+    assert "other settings: dropout" in command(f"{line} --set dropout=0.1", status=1).err
+    command("export --model run --output served")
+    assert "score" in tf.saved_model.load(tmp_path / "served").signatures
+
+
+def test_train_fine_tunes_a_preset(command, translator):
+    command("train --from counting --train pairs.tsv --output run --epochs 8")
+    tuned = kerasmt.Translator.from_preset("run")
+    assert tuned.target_tokenizer.fingerprint() == translator.target_tokenizer.fingerprint()
+    assert tuned.perplexity(PAIRS) < translator.perplexity(PAIRS)
+
+
+def test_the_commands_take_language_models(command):
+    command(f"train --model feedforward --train a.fr --output lm --epochs 1 {TINY}")
+    assert command("generate --model lm -n 3 --seed 0 un").out.count("\n") == 3
+    scores = np.array(command("score --model lm a.fr").out.split(), float)
+    expected = np.exp(-scores.sum() / sum(len(text.split()) + 1 for text in PAIRS.targets))
+    found = json.loads(command("evaluate --model lm --test a.fr --json").out)
+    assert found["word_perplexity"] == pytest.approx(expected, rel=1e-4)
+    assert "cannot translate" in command("translate --model lm one", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train --train a.en short --output run", "40"),
+        ("train --train a.en absent --output run", "absent"),
+        ("train --train empty empty --output run", "empty"),
+        ("train --train pairs.tsv --output run --set hiden_dim=3", "hidden_dim"),
+        ("train --train pairs.tsv --output run --model chow", "Did you mean 'cho'"),
+        ("train --train pairs.tsv --output .", "holds other files"),
+        ("train --train pairs.tsv --output run --strategy multi-worker", "TF_CONFIG"),
+        ("translate --model countin one", "Did you mean counting"),
+        ("translate --model counting --beam-size 1001 one", "1000"),
+        ("translate --bogus", "--bogus"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(command, tmp_path, monkeypatch, line, message):
+    monkeypatch.delenv("TF_CONFIG", raising=False)
+    (tmp_path / "short").write_text("un\n")
+    (tmp_path / "empty").touch()
+    printed = command(line, status=1)
+    assert printed.err.count("\n") == 1
+    assert message in printed.err
+    assert not (tmp_path / "run").exists()
+
+
+def test_help_list_and_corpus_do_not_import_tensorflow(command):
+    program = """
+        import sys
+        from kerasmt.cli.application import run
+
+        assert not any(map(run, [["--help"], ["list"], ["corpus", "pairs.tsv"]]))
+        assert not {"tensorflow", "keras"} & set(sys.modules)
+    """
+    assert "translate" in small.in_new_process(program)
+
+
+@pytest.mark.parametrize("ending", ["interrupt", "closed pipe"])
+def test_a_terminal_is_answered_at_once_and_the_exit_is_quiet(preset, ending):
+    keyboard, terminal = pty.openpty()
+    environment = {k: v for k, v in small.environment().items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    with subprocess.Popen(
+        [sys.executable, "-m", "kerasmt", "translate", "--model", preset],
+        stdin=terminal,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=environment,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        try:
+            os.write(keyboard, b"one two\n")
+            assert child.stdout.readline() == b"un deux\n"
+            if ending == "interrupt":
+                child.send_signal(signal.SIGINT)
+            else:
+                child.stdout.close()
+                os.write(keyboard, b"five\n")
+            assert child.wait(120) == (130 if ending == "interrupt" else 1)
+            assert child.stderr.read() == b""
+        finally:
+            child.kill()
+            os.close(keyboard)
+            os.close(terminal)

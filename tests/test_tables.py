@@ -1,0 +1,38 @@
+"""The papers' tables, at a tiny size."""
+
+import numpy as np
+import pytest
+
+import kerasmt
+from benchmarks.tables import Experiment, perplexity
+from tests import small
+
+TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, sept")])
+
+
+@pytest.fixture(scope="module")
+def experiment(tmp_path_factory):
+    corpora = small.counting(60), small.counting(6, seed=1), {"test": TEST}
+    return Experiment(tmp_path_factory.mktemp("tables"), *corpora, epochs=1, hidden_dim=8, n_best=2)
+
+
+def test_every_system_predicts_the_same_tokens(experiment):
+    tokens = sum(len(text.replace(",", " ,").split()) + 1 for text in TEST.targets)
+    fingerprints = set()
+    for system in experiment.systems.values():
+        translates = hasattr(system, "source_tokenizer")
+        fingerprints.add(
+            (system.target_tokenizer if translates else system.tokenizer).fingerprint()
+        )
+        total = system.score(*(TEST.sources, TEST.targets)[1 - translates :]).sum()
+        assert perplexity(system, TEST) == pytest.approx(np.exp(-total / tokens), rel=1e-5)
+    assert (len(experiment.systems), len(fingerprints)) == (8, 1)
+
+
+def test_the_tables_are_written_and_a_second_run_only_reads_them(experiment, monkeypatch):
+    text = experiment.write()
+    assert text.count("| RCTM II |") == 2
+    assert "| RCTM II and a word penalty |" in text
+    monkeypatch.delitem(vars(experiment), "systems")
+    monkeypatch.delattr(Experiment, "network")
+    assert experiment.write() == text

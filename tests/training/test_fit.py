@@ -1,0 +1,105 @@
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasmt
+from kerasmt.training import precision
+from tests import small
+
+CORPUS, VALIDATION = small.counting(60), small.counting(20, seed=1)
+
+
+def test_every_form_of_input_and_the_same_seed_give_the_same_model():
+    sources, targets = CORPUS.sources, CORPUS.targets
+    dataset = tf.data.Dataset.from_tensor_slices((sources, targets))
+    weights = []
+    for arguments in [(CORPUS,), (sources, targets), (dataset.batch(7),)]:
+        model = small.task("rctm1", dropout=0.3)
+        model.fit(*arguments, batch_size=8, verbose=0)
+        weights.append(model.get_weights())
+    small.assert_same_weights(weights[0] + weights[0], weights[1] + weights[2])
+    assert not np.allclose(weights[0][0], small.task("rctm1").get_weights()[0])
+
+
+def test_history_callbacks_skipping_and_time_budget(tmp_path):
+    model, best = small.task("rctm1"), tmp_path / "best.keras"
+    watch = {"monitor": "val_bleu", "mode": "max"}
+    callbacks = [
+        keras.callbacks.EarlyStopping(patience=1, min_delta=200, **watch),
+        keras.callbacks.ModelCheckpoint(best, save_best_only=True, **watch),
+        kerasmt.callbacks.Bleu(VALIDATION),
+    ]
+    spoilt = CORPUS + kerasmt.ParallelCorpus([("one", " "), ("one " * 101, "un")])
+    with pytest.warns(UserWarning, match="Skipped 2 of 62.*1 blank and 1 longer"):
+        history = model.fit(spoilt, validation_data=VALIDATION, epochs=9, callbacks=callbacks)
+    logs = history.history
+    assert set(logs) == {"loss", "perplexity", "val_loss", "val_perplexity", "val_bleu"}
+    assert len(logs["loss"]) == 2
+    assert logs["val_perplexity"][-1] == pytest.approx(model.perplexity(VALIDATION), rel=1e-4)
+    assert isinstance(keras.saving.load_model(best), kerasmt.Translator)
+
+    model.fit(CORPUS, minutes=0.01, verbose=0)
+    assert float(model.optimizer.progress) > 0.2
+
+
+def test_bleu_in_training_equals_the_sacrebleu_command(preset, tmp_path):
+    model, pairs = kerasmt.Translator.from_preset(preset), small.counting(50, longest=7)
+    (tmp_path / "references").write_text("\n".join(pairs.targets) + "\n")
+    bleu = kerasmt.callbacks.Bleu(pairs, output=tmp_path / "output")
+    logged = model.fit(CORPUS, callbacks=[bleu], verbose=0).history["val_bleu"][0]
+    command = [sys.executable, "-m", "sacrebleu", "references", "-i", "output", "-b", "-w", "4"]
+    assert 0 < logged < 100
+    assert logged == pytest.approx(float(subprocess.check_output(command, cwd=tmp_path)), abs=1e-3)
+
+
+def test_fine_tuning_starts_from_the_presets_own_loss(translator, preset):
+    model = kerasmt.Translator.from_preset(preset, dtype="float32")
+    new = kerasmt.ParallelCorpus([("six one", "six un"), ("two", "deux !")])
+    first = model.fit(new, batch_size=2, verbose=0).history["perplexity"][0]
+    assert first == pytest.approx(translator.perplexity(new), rel=1e-4)
+    assert model.target_tokenizer.fingerprint() == translator.target_tokenizer.fingerprint()
+    assert model.perplexity(new) < first
+
+
+def test_a_stock_loss_and_optimiser_give_the_update_of_the_fused_loss():
+    fused, stock = small.task("rctm1"), small.task("rctm1")
+    fused.compile(keras.optimizers.Adadelta(1.0), label_smoothing=0.1)
+    loss = keras.losses.CategoricalCrossentropy(label_smoothing=0.1)
+    stock.compile(keras.optimizers.Adadelta(1.0), loss, metrics=["accuracy"])
+    logs = [model.fit(CORPUS, batch_size=20, verbose=0).history for model in (fused, stock)]
+    small.assert_same_weights(fused.get_weights(), stock.get_weights(), 1e-5)
+    assert logs[0]["loss"] == pytest.approx(logs[1]["loss"], rel=1e-5)
+    assert 0 < logs[1]["accuracy"][0] < 1
+
+
+def test_a_loss_of_nan_stops_training_and_keeps_the_last_good_weights():
+    model = small.task("rctm1")
+
+    def spoil(batch, logs):
+        if batch == 2:
+            model.optimizer.learning_rate = float("nan")
+
+    spoiler = keras.callbacks.LambdaCallback(on_train_batch_end=spoil)
+    with pytest.warns(RuntimeWarning, match="NaN"):
+        history = model.fit(CORPUS, epochs=5, batch_size=8, callbacks=[spoiler], verbose=0)
+    assert len(history.epoch) == 1
+    assert np.isfinite(model.perplexity(CORPUS))
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("cho", "bfloat16"), ("attention", "float16")])
+def test_half_precision_trains_float32_weights_and_is_not_stored(name, dtype, tmp_path):
+    model = small.task(name, dtype=dtype)
+    before = model.perplexity(CORPUS)
+    logs = model.fit(CORPUS, epochs=4, batch_size=8, verbose=0).history
+    assert model.perplexity(CORPUS) < before
+    assert logs["perplexity"][-1] == pytest.approx(model.perplexity(CORPUS), rel=0.05)
+    assert isinstance(model.optimizer, keras.optimizers.LossScaleOptimizer) == (dtype == "float16")
+    assert {weight.dtype for weight in model.weights} == {"float32"}
+    assert keras.config.dtype_policy().name == "float32"
+    model.save(tmp_path / "model.keras")
+    opened = keras.saving.load_model(tmp_path / "model.keras")
+    assert opened.training_dtype == precision.training_policy(None)

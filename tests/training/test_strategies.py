@@ -1,0 +1,67 @@
+"""However a batch is divided, the update is that of the whole batch on one device."""
+
+import functools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasmt
+from tests import small
+
+CORPUS = small.counting(17, longest=9)  # batches of 8, 8 and 1
+
+
+def mirrored(replicas):
+    return tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(replicas)])
+
+
+def three_steps(name, optimizer, replicas=1, parts=1):
+    with (mirrored(replicas) if replicas > 1 else tf.distribute.get_strategy()).scope():
+        model = small.task(name, CORPUS)
+        chosen = keras.optimizers.SGD(1.0, global_clipnorm=0.05) if optimizer == "sgd" else "auto"
+        model.compile(chosen, gradient_accumulation_steps=parts)
+    before, text = model.get_weights(), small.text_for(model, CORPUS)
+    validation = text if name == "rctm1" else None
+    logs = model.fit(text, validation_data=validation, batch_size=8 // parts, verbose=0).history
+    moved = np.sqrt(
+        sum(np.sum((a - b) ** 2) for a, b in zip(before, model.get_weights(), strict=True))
+    )
+    assert optimizer != "sgd" or 0.05 < moved <= 0.1501  # clipping is active
+    return model, logs
+
+
+on_one_device = functools.cache(three_steps)
+
+
+@pytest.mark.parametrize(
+    ("name", "optimizer", "replicas", "parts"),
+    [
+        *((name, "sgd", 2, 1) for name in small.BACKBONES),
+        ("rctm1", "sgd", 4, 1),
+        ("cho", "sgd", 4, 1),
+        ("rctm2", "sgd", 1, 4),
+        ("feedforward", "sgd", 2, 2),
+        ("feedforward", "auto", 2, 1),
+    ],
+)
+def test_replicas_and_accumulation_give_the_one_device_weights(name, optimizer, replicas, parts):
+    expected, expected_logs = on_one_device(name, optimizer)
+    model, logs = three_steps(name, optimizer, replicas, parts)
+    small.assert_same_weights(model.get_weights(), expected.get_weights(), 1e-5)
+    for key, values in expected_logs.items():
+        assert logs[key] == pytest.approx(values, rel=1e-5)
+
+
+def test_a_model_from_a_strategy_opens_translates_and_exports_without_one(tmp_path):
+    with mirrored(2).scope():
+        model = small.task("rctm1", CORPUS, dropout=0.2)
+    callbacks = [kerasmt.callbacks.Bleu(CORPUS), kerasmt.callbacks.Resume(tmp_path / "run")]
+    model.fit(CORPUS, callbacks=callbacks, verbose=0)
+    model.save(tmp_path / "model.keras")
+    model.export(tmp_path / "export")
+    expected = model.translate(CORPUS.sources)
+    assert keras.saving.load_model(tmp_path / "model.keras").translate(CORPUS.sources) == expected
+    served = tf.saved_model.load(tmp_path / "export").serve(tf.constant(CORPUS.sources))
+    assert [text.decode() for text in served["translation"].numpy()] == expected
