@@ -59,5 +59,5 @@ def cross_entropy(
         return (log_probs, losses), gradient
 
     padded = tf.ensure_shape(tf.pad(features, [[0, padding], [0, 0]]), [None, features.shape[1]])
-    log_probs, losses = fused(padded, kernel, bias)
+    log_probs, losses = fused(padded, tf.convert_to_tensor(kernel), tf.convert_to_tensor(bias))
     return tf.stop_gradient(log_probs[:rows]), losses[:rows]

@@ -88,6 +88,8 @@ def _rows(sequence: Tensor) -> Tensor:
 
 def run(stages: list[Stage], projected: Tensor, state: State) -> tuple[State, Tensor]:
     """Scan a cell over `projected`, which has time first. Return the last state and the outputs."""
+    # A variable that is read inside a custom gradient would need a gradient of its own.
+    stages = [stage._replace(kernel=tf.convert_to_tensor(stage.kernel)) for stage in stages]
     parts = split_by_stage(projected, [stage.kernel.shape[1] for stage in stages])
     kernels = [stage.kernel for stage in stages]
     biases = [stage.bias for stage in stages if stage.bias is not None]

@@ -23,7 +23,7 @@ class LanguageBackbone(Backbone):
     def read(
         self, token_ids: Tensor, state: Nested, training: bool = False
     ) -> tuple[Tensor, Nested]:
-        """Read ids of shape (batch, time). Return features for the token after each, and the state."""
+        """Read ids of shape (batch, time). Return the next tokens' features, and the state."""
         raise NotImplementedError
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:

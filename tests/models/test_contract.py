@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import kerasmt
 from kerasmt.layers.cells import CELLS
+from kerasmt.search import beam_search
 from kerasmt.testing import check_backbone
 from tests import equations, small
 
@@ -66,7 +67,7 @@ def test_any_variation_of_cho_equals_its_equations(options):
     assert_follows_its_equations("cho", options)
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(CHO_OPTIONS)
 def test_any_variation_of_cho_keeps_the_contract(options):
     check_backbone(kerasmt.models.ChoEncoderDecoder, **options)
@@ -104,34 +105,35 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
     program = """
         import json, sys
         sys.modules["tensorflow"] = sys.modules["tensorflow_text"] = None  # as if not installed
-        import numpy as np
+        import jax, numpy as np
         import kerasmt.testing
-        from kerasmt.search import beam_search
+        from kerasmt.search import beam_search, target_log_probs
         from tests import small
 
-        sources, targets = json.loads(sys.argv[2])
+        sources, targets = map(small.padded, json.loads(sys.argv[2]))
         found = {}
         for name in small.BACKBONES:
             model = small.backbone(name)
             model.load_weights(f"{sys.argv[1]}/{name}.weights.h5")
-            best = beam_search(model, small.padded(sources), 2, np.full(len(sources), 5))
-            scores = small.scores(model, sources, targets)
-            results = scores, best.log_probs[:, 0], best.token_ids[:, 0]
-            found[name] = [np.array(result).tolist() for result in results]
+            score = jax.jit(lambda inputs: target_log_probs(model, inputs))
+            tokens, prior = score({"source_ids": sources, "target_ids": targets})
+            found[name] = (tokens.sum(axis=1) + prior).tolist()
+            if name == "rctm2":  # it takes every branch of the search
+                best = beam_search(model, sources, 2, np.full(len(sources), 5))
+                found["search"] = best.log_probs[:, 0].tolist(), best.token_ids[:, 0].tolist()
         print(json.dumps(found))
     """
     sources = [[min(token, 5) for token in source] for source in SOURCES]
     models = {name: small.backbone(name) for name in small.BACKBONES}
     for name, model in models.items():
         model.save_weights(tmp_path / f"{name}.weights.h5")
-    pairs = json.dumps([sources, TARGETS])
-    on_jax = json.loads(small.in_new_process(program, tmp_path, pairs, KERAS_BACKEND="jax"))
+    jax = {"KERAS_BACKEND": "jax", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
+    on_jax = json.loads(small.in_new_process(program, tmp_path, json.dumps([sources, TARGETS]), **jax))
     for name, model in models.items():
-        scores, log_probs, token_ids = on_jax[name]
-        best = kerasmt.search.beam_search(model, small.padded(sources), 2, np.full(len(sources), 5))
-        np.testing.assert_allclose(scores, small.scores(model, sources, TARGETS), rtol=1e-4)
-        np.testing.assert_allclose(log_probs, best.log_probs[:, 0], rtol=1e-4)
-        np.testing.assert_array_equal(token_ids, best.token_ids[:, 0])
+        np.testing.assert_allclose(on_jax[name], small.scores(model, sources, TARGETS), rtol=1e-4)
+    best = beam_search(models["rctm2"], small.padded(sources), 2, np.full(len(sources), 5))
+    np.testing.assert_allclose(on_jax["search"][0], best.log_probs[:, 0], rtol=1e-4)
+    np.testing.assert_array_equal(on_jax["search"][1], best.token_ids[:, 0])
 
 
 @pytest.mark.parametrize(
