@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -19,6 +20,7 @@ def pytest_collection():
     tf.config.set_logical_device_configuration(
         processor, [tf.config.LogicalDeviceConfiguration()] * 4
     )
+    gc.set_threshold(50_000)  # traced graphs are millions of objects, and slow to search
 
 
 @pytest.fixture(scope="session")

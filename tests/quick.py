@@ -6,5 +6,12 @@ _whole_fit = Task.fit
 
 
 def short_fit(self, *arguments, **options):
-    brief = {"epochs": 1, "minutes": None, "steps_per_epoch": 2, "verbose": 0}
+    self.run_eagerly = self.distribute_strategy.num_replicas_in_sync == 1  # spares a trace
+    brief = {
+        "epochs": 1,
+        "minutes": None,
+        "steps_per_epoch": 1,
+        "validation_steps": 1,
+        "verbose": 0,
+    }
     return _whole_fit(self, *arguments, **options | brief)

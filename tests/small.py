@@ -58,11 +58,11 @@ def task(name="cho", corpus=None, **options):
     return kerasmt.Translator.from_corpus(corpus, name, **options)
 
 
-def learned(name, **options):
-    corpus = counting(640, longest=3)
+def learned(name, longest=3, epochs=8, **options):
+    corpus = counting(640, longest=longest)
     model = task(name, corpus, **{"embedding_dim": 24, "hidden_dim": 48} | options)
     model.compile(learning_rate=0.02)
-    model.fit(text_for(model, corpus), epochs=8, batch_size=32, verbose=0)
+    model.fit(text_for(model, corpus), epochs=epochs, batch_size=32, verbose=0)
     return model
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import kerasmt
 from benchmarks.tables import Experiment, perplexity
-from tests import small
+from tests import quick, small
 
 TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, sept")])
 
@@ -13,7 +13,11 @@ TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, s
 @pytest.fixture(scope="module")
 def experiment(tmp_path_factory):
     corpora = small.counting(60), small.counting(6, seed=1), {"test": TEST}
-    return Experiment(tmp_path_factory.mktemp("tables"), *corpora, epochs=1, hidden_dim=8, n_best=2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(quick.Task, "fit", quick.short_fit)
+        yield Experiment(
+            tmp_path_factory.mktemp("tables"), *corpora, epochs=1, hidden_dim=8, n_best=2
+        )
 
 
 def test_every_system_predicts_the_same_tokens(experiment):

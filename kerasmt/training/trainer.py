@@ -210,6 +210,7 @@ class Trainer(keras_hub.models.Task):
 
     def _graph_step(self, replica_step: Callable[[Any], Any], training: bool) -> GraphStep:
         strategy, optimizer = self.distribute_strategy, innermost(self.optimizer)
+        strategies.keep_apart(strategy)
 
         @tf.autograph.experimental.do_not_convert
         def on_replica(batch: Batch, state: Nested, signals: Tensor) -> Nested:

@@ -128,7 +128,9 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
     for name, model in models.items():
         model.save_weights(tmp_path / f"{name}.weights.h5")
     jax = {"KERAS_BACKEND": "jax", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
-    on_jax = json.loads(small.in_new_process(program, tmp_path, json.dumps([sources, TARGETS]), **jax))
+    on_jax = json.loads(
+        small.in_new_process(program, tmp_path, json.dumps([sources, TARGETS]), **jax)
+    )
     for name, model in models.items():
         np.testing.assert_allclose(on_jax[name], small.scores(model, sources, TARGETS), rtol=1e-4)
     best = beam_search(models["rctm2"], small.padded(sources), 2, np.full(len(sources), 5))

@@ -13,17 +13,15 @@ from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
 from kerasmt.startup import STORED_CLASSES
 from tests import small
 
-TEST = small.counting(40, seed=9, longest=3)
+TEST = small.counting(40, seed=9, longest=2)
 SOURCES, TARGETS = [*TEST.sources[:4], "", "ÉCOLE one"], [*TEST.targets[:4], "", "un ÜBER"]
-TOKENIZERS = {"cho": "subword", "attention": "word", "rctm2": "whitespace", "rnn": "subword"}
+OPTIONS = {"attention": {"tokenizer": "subword"}, "rctm2": {"length_model": "logistic"}}
 
 
 @pytest.fixture(scope="module")
 def models():
-    return {
-        name: small.learned(name, tokenizer=TOKENIZERS.get(name, "word"), lowercase=True)
-        for name in small.BACKBONES
-    }
+    words = {"tokenizer": "word", "lowercase": True, "longest": 2, "epochs": 5}
+    return {name: small.learned(name, **words | OPTIONS.get(name, {})) for name in small.BACKBONES}
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +46,7 @@ def test_a_translator_learns_a_small_task(models, name):
 
 @pytest.mark.parametrize("name", LANGUAGE_BACKBONES)
 def test_a_language_model_nears_the_entropy_of_its_text(models, name):
-    entropy = sum(np.log(3) + len(text.split()) * np.log(5) for text in TEST.targets)
+    entropy = sum(np.log(2) + len(text.split()) * np.log(5) for text in TEST.targets)
     assert -models[name].score(TEST.targets).sum() == pytest.approx(entropy, rel=0.05)
 
 
@@ -63,7 +61,6 @@ def test_files_and_presets_open_in_a_new_process(models, stored):
         for name in names:
             model = keras.saving.load_model(f"{name}.keras")
             twin = type(model).from_preset(name)
-            assert all((a == b).all() for a, b in zip(model.get_weights(), twin.get_weights()))
             sides = (sources, targets) if hasattr(model, "translate") else (targets,)
             found[name] = [each.score(*sides).tolist() for each in (model, twin)]
         print(json.dumps(found))

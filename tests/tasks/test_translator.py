@@ -116,8 +116,10 @@ def test_chinese_trains_on_fifty_pairs_and_gets_its_own_bleu():
     digits = dict(zip(small.NUMBERS, "一二三四五", strict=True))
     sources = small.counting(50).sources
     corpus = kerasmt.ParallelCorpus((s, "".join(map(digits.get, s.split()))) for s in sources)
-    model = kerasmt.Translator.from_corpus(corpus, "rctm1", hidden_dim=32, seed=0)
-    model.compile(learning_rate=0.02)
+    model = kerasmt.Translator.from_corpus(
+        corpus, "cho", cell="rnn", embedding_dim=16, hidden_dim=32, seed=0
+    )
+    model.compile(learning_rate=0.02, label_smoothing=0.0)
     model.fit(corpus, epochs=20, batch_size=8, verbose=0)
     result = kerasmt.evaluate(model, corpus)
     assert "tok:zh" in result.signature

@@ -18,15 +18,16 @@ def test_every_form_of_input_and_the_same_seed_give_the_same_model():
     dataset = tf.data.Dataset.from_tensor_slices((sources, targets))
     weights = []
     for arguments in [(CORPUS,), (sources, targets), (dataset.batch(7),)]:
-        model = small.task("rctm1", dropout=0.3)
-        model.fit(*arguments, batch_size=8, verbose=0)
+        model = small.task("cho", cell="rnn", dropout=0.3)
+        model.run_eagerly = True  # two steps are quicker than a trace
+        model.fit(*arguments, batch_size=30, verbose=0)
         weights.append(model.get_weights())
     small.assert_same_weights(weights[0] + weights[0], weights[1] + weights[2])
-    assert not np.allclose(weights[0][0], small.task("rctm1").get_weights()[0])
+    assert not np.allclose(weights[0][0], small.task("cho", cell="rnn").get_weights()[0])
 
 
 def test_history_callbacks_skipping_and_time_budget(tmp_path):
-    model, best = small.task("rctm1"), tmp_path / "best.keras"
+    model, best = small.task("cho", cell="rnn"), tmp_path / "best.keras"
     watch = {"monitor": "val_bleu", "mode": "max"}
     callbacks = [
         keras.callbacks.EarlyStopping(patience=1, min_delta=200, **watch),
@@ -66,18 +67,18 @@ def test_fine_tuning_starts_from_the_presets_own_loss(translator, preset):
 
 
 def test_a_stock_loss_and_optimiser_give_the_update_of_the_fused_loss():
-    fused, stock = small.task("rctm1"), small.task("rctm1")
+    fused, stock = (small.task("feedforward") for _ in range(2))
     fused.compile(keras.optimizers.Adadelta(1.0), label_smoothing=0.1)
     loss = keras.losses.CategoricalCrossentropy(label_smoothing=0.1)
     stock.compile(keras.optimizers.Adadelta(1.0), loss, metrics=["accuracy"])
-    logs = [model.fit(CORPUS, batch_size=20, verbose=0).history for model in (fused, stock)]
+    logs = [model.fit(CORPUS.targets, batch_size=20, verbose=0).history for model in (fused, stock)]
     small.assert_same_weights(fused.get_weights(), stock.get_weights(), 1e-5)
     assert logs[0]["loss"] == pytest.approx(logs[1]["loss"], rel=1e-5)
     assert 0 < logs[1]["accuracy"][0] < 1
 
 
 def test_a_loss_of_nan_stops_training_and_keeps_the_last_good_weights():
-    model = small.task("rctm1")
+    model, text = small.task("feedforward"), CORPUS.targets
 
     def spoil(batch, logs):
         if batch == 2:
@@ -85,9 +86,9 @@ def test_a_loss_of_nan_stops_training_and_keeps_the_last_good_weights():
 
     spoiler = keras.callbacks.LambdaCallback(on_train_batch_end=spoil)
     with pytest.warns(RuntimeWarning, match="NaN"):
-        history = model.fit(CORPUS, epochs=5, batch_size=8, callbacks=[spoiler], verbose=0)
+        history = model.fit(text, epochs=5, batch_size=8, callbacks=[spoiler], verbose=0)
     assert len(history.epoch) == 1
-    assert np.isfinite(model.perplexity(CORPUS))
+    assert np.isfinite(model.perplexity(text))
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("cho", "bfloat16"), ("attention", "float16")])

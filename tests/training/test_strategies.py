@@ -14,6 +14,7 @@ CORPUS = small.counting(17, longest=9)  # batches of 8, 8 and 1
 
 
 def mirrored(replicas):
+    """A new one each time, as when a notebook's cell is run again."""
     return tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(replicas)])
 
 
@@ -21,9 +22,9 @@ def three_steps(name, optimizer, replicas=1, parts=1):
     with (mirrored(replicas) if replicas > 1 else tf.distribute.get_strategy()).scope():
         model = small.task(name, CORPUS)
         chosen = keras.optimizers.SGD(1.0, global_clipnorm=0.05) if optimizer == "sgd" else "auto"
-        model.compile(chosen, gradient_accumulation_steps=parts)
+        model.compile(chosen, gradient_accumulation_steps=parts, run_eagerly=replicas * parts == 1)
     before, text = model.get_weights(), small.text_for(model, CORPUS)
-    validation = text if name == "rctm1" else None
+    validation = text if name == "feedforward" else None
     logs = model.fit(text, validation_data=validation, batch_size=8 // parts, verbose=0).history
     moved = np.sqrt(
         sum(np.sum((a - b) ** 2) for a, b in zip(before, model.get_weights(), strict=True))
@@ -38,9 +39,8 @@ on_one_device = functools.cache(three_steps)
 @pytest.mark.parametrize(
     ("name", "optimizer", "replicas", "parts"),
     [
-        *((name, "sgd", 2, 1) for name in small.BACKBONES),
-        ("rctm1", "sgd", 4, 1),
-        ("cho", "sgd", 4, 1),
+        *((name, "sgd", 2, 1) for name in small.BACKBONES if name != "feedforward"),
+        ("feedforward", "sgd", 4, 1),
         ("rctm2", "sgd", 1, 4),
         ("feedforward", "sgd", 2, 2),
         ("feedforward", "auto", 2, 1),
@@ -56,7 +56,7 @@ def test_replicas_and_accumulation_give_the_one_device_weights(name, optimizer, 
 
 def test_a_model_from_a_strategy_opens_translates_and_exports_without_one(tmp_path):
     with mirrored(2).scope():
-        model = small.task("rctm1", CORPUS, dropout=0.2)
+        model = small.task("cho", CORPUS, cell="rnn", dropout=0.2)
     callbacks = [kerasmt.callbacks.Bleu(CORPUS), kerasmt.callbacks.Resume(tmp_path / "run")]
     model.fit(CORPUS, callbacks=callbacks, verbose=0)
     model.save(tmp_path / "model.keras")

@@ -22,9 +22,9 @@ def built():
 
     from tests import small
 
-    model = small.task("rctm1", small.counting(PAIRS))
+    model = small.task("feedforward", small.counting(PAIRS))
     model.compile(keras.optimizers.SGD(0.5, momentum=0.5, global_clipnorm=0.1))
-    return model, small.counting(PAIRS)
+    return model, small.counting(PAIRS).targets
 
 
 def work(folder, dies):
@@ -37,7 +37,7 @@ def work(folder, dies):
     import kerasmt
 
     def die(batch, logs):
-        if dies and int(model.optimizer.iterations) == FATAL_STEP:
+        if dies and model.optimizer.iterations.numpy() == FATAL_STEP:
             os.kill(os.getpid(), signal.SIGKILL)
 
     with strategy.scope():
