@@ -163,7 +163,7 @@ class Trainer(keras_hub.models.Task):
         callbacks[2:] = sorted(callbacks[2:], key=lambda callback: getattr(callback, "order", 0))
         if validation is not None:
             # Keras only passes these on to `evaluate`, which reads `self._validation` instead.
-            kwargs["validation_data"] = tf.data.Dataset.from_tensors(0)
+            kwargs["validation_data"] = data
         self._current, self._validation, self._initial_epoch = run, validation, None
         last = sys.maxsize if epochs is None else epochs
         try:

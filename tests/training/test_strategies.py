@@ -63,5 +63,6 @@ def test_a_model_from_a_strategy_opens_translates_and_exports_without_one(tmp_pa
     model.export(tmp_path / "export")
     expected = model.translate(CORPUS.sources)
     assert keras.saving.load_model(tmp_path / "model.keras").translate(CORPUS.sources) == expected
-    served = tf.saved_model.load(tmp_path / "export").serve(tf.constant(CORPUS.sources))
+    loaded = tf.saved_model.load(tmp_path / "export")
+    served = loaded.serve(tf.constant(CORPUS.sources))
     assert [text.decode() for text in served["translation"].numpy()] == expected
