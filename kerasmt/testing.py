@@ -47,8 +47,9 @@ def check_backbone(backbone: Backbone | type[Backbone], **options: Any) -> None:
         sizes = {name: size for name, size in _SMALL.items() if name in declared}
         if isinstance(options.get("cell"), keras.layers.Layer):
             sizes.pop("hidden_dim", None)
-        backbone = backbone(**sizes | options)
-    elif options:
+        check_backbone(backbone(**sizes | options))
+        return
+    if options:
         raise TypeError("options are for a backbone's class, and this one is built already.")
     copy = _checked_copy(backbone)
     noise = np.random.default_rng(0)

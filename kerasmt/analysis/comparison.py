@@ -59,7 +59,7 @@ def compare(
     }
     paired = PairedTest(list(outputs.items()), metrics, test.streams(), "bs", resamples)
     signatures, columns = paired()
-    _, *results = columns.values()
+    results: list[Any] = list(columns.values())[1:]  # the first column has the names
 
     comparison = Comparison()
     for row, name in enumerate(outputs):

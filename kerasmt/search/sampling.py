@@ -40,7 +40,7 @@ def sample(
     memory, starts = begin(backbone, source_ids)
     batch, draws, room = ops.shape(uniforms)
     limits = ops.cast(max_lengths, "int32")[:, None]
-    chosen = _draw(starts.log_prior[:, None, :], uniforms[:, :, 0])
+    chosen = _draw(ops.expand_dims(starts.log_prior, 1), uniforms[:, :, 0])
     log_prior, forced_lengths, first_ids = (take_positions(field, chosen) for field in starts[1:])
     rows = chosen + ops.shape(starts.log_prior)[1] * ops.transpose(positions(batch))
 

@@ -257,10 +257,10 @@ class Task(Trainer):
         if len(rows) < len(blank):
             message = f"Skipped {len(blank) - len(rows):,} of {len(blank):,} examples: {skipped}."
             warnings.warn(message, stacklevel=3)
-        tokens = examples["target_ids"].lengths[rows].sum(dtype=np.int64) + len(rows)
+        tokens = int(examples["target_ids"].lengths[rows].sum(dtype=np.int64)) + len(rows)
         sizes = _batch_sizes(batch_size, batch_tokens, suitable_batch_tokens(tokens))
-        whole = [size and size * self.accumulation_steps for size in sizes]
-        return SentenceBatches(examples, rows, *whole, seed=self.seed, shuffle=shuffle)
+        batch_size, batch_tokens = (size and size * self.accumulation_steps for size in sizes)
+        return SentenceBatches(examples, rows, batch_size, batch_tokens, self.seed, shuffle)
 
     def _evaluation_batches(
         self, corpus: Corpus, batch_size: int | None, batch_tokens: int | None = None

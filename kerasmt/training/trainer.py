@@ -35,6 +35,10 @@ class Trainer(keras_hub.models.Task):
     """Runs Keras's training loop over `Batches`. A subclass turns text into those."""
 
     training_dtype: str
+    train_function: Any
+    test_function: Any
+    _compile_metrics: Any
+    _validation: Any
 
     def compile(
         self,
