@@ -18,7 +18,6 @@ from kerasmt.training.precision import training_policy
 
 MEASURES = {
     "cho": training.cho,
-    "models": training.models,
     "class-factored": training.class_factored,
     "start": translating.start,
     "latency": translating.latency,

@@ -14,7 +14,6 @@ import kerasmt
 from benchmarks.peers import tutorial_keras
 from benchmarks.peers.environment import serving
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
 
 STEPS = 12
 CHO: dict[str, Any] = {"vocabulary_size": 6000, "hidden_dim": 512, "cell": "gru_reset_after"}
@@ -98,16 +97,6 @@ def cho(rounds: int) -> Figures:
         "Cho, times tutorial Keras": spread(ours, rates["tutorial Keras"]),
         "Cho, share of the matrix-product rate": spread([r * work for r in ours], rates["product"]),
     }
-
-
-def models(rounds: int) -> Figures:
-    """Every model with its default settings."""
-    corpus, sides = kerasmt.datasets.multi30k().train, {}
-    for name in TRANSLATION_BACKBONES | LANGUAGE_BACKBONES:
-        task: Any = kerasmt.LanguageModel if name in LANGUAGE_BACKBONES else kerasmt.Translator
-        text = corpus.targets if name in LANGUAGE_BACKBONES else corpus
-        sides[f"Tokens a second: {name}"] = _timer(task.from_corpus(text, name, seed=0), text)
-    return {name: spread(rates) for name, rates in alternate(sides, rounds).items()}
 
 
 def class_factored(rounds: int) -> Figures:

@@ -75,8 +75,11 @@ def sentence_vectors(translator: Any, sentences: Sequence[str], ax: Axes | None 
     points = left[:, :2] * spread[:2]
     ax = _axes(ax, (7, 5))
     ax.scatter(points[:, 0], points[:, 1], s=12)
-    for sentence, point in zip(sentences, points, strict=True):
-        ax.annotate(sentence, point, (4, 2), textcoords="offset points", parse_math=False)
+    label_size = np.ptp(points, axis=0) * (0.3, 0.04)
+    for index, (sentence, point) in enumerate(zip(sentences, points, strict=True)):
+        crowding = (abs(points[:index] - point) < label_size).all(axis=1).sum()
+        offset = (4, 2 - 13 * int(crowding))
+        ax.annotate(sentence, point, offset, textcoords="offset points", parse_math=False)
     ax.margins(0.2)
     ax.set(xlabel="first component", ylabel="second component")
     return ax

@@ -1,6 +1,9 @@
 """SavedModels that take and return strings."""
 
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +55,18 @@ def _score(task: Any, *sides: Tensor) -> dict[str, Tensor]:
     return _answer(log_prob=tf.where(within, tf.reduce_sum(log_probs, 1) + prior, float("nan")))
 
 
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """In a notebook, TensorFlow would announce the temporary folder as the model's place."""
+    logger = tf.get_logger()
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
 def _save(task: Any, path: str | os.PathLike[str], **graphs: Graph) -> None:
     if not is_chief(task.distribute_strategy):
         return
@@ -71,7 +86,7 @@ def _save(task: Any, path: str | os.PathLike[str], **graphs: Graph) -> None:
     signatures = {name: graph.function for name, graph in graphs.items()}
     for name, function in signatures.items():
         setattr(module, name.replace("serving_default", "serve"), function)
-    with atomic.replacing_folder(path) as staging:
+    with atomic.replacing_folder(path) as staging, _without_notices():
         tf.saved_model.save(module, str(staging), signatures)
 
 

@@ -41,7 +41,9 @@ class Objective:
         self, backbone: Backbone, batch: Batch, state: Nested, training: bool
     ) -> tuple[Tensor, Nested]:
         """Return the sums of (loss, -log P, tokens), and the state to carry over, if any."""
-        inputs: Batch = {name: batch[name] for name in ("source_ids", "target_ids") if name in batch}
+        inputs: Batch = {
+            name: batch[name] for name in ("source_ids", "target_ids") if name in batch
+        }
         if "previous_ids" in batch:
             features, state = backbone.read(batch["previous_ids"], state, training=training)
         else:

@@ -99,7 +99,8 @@ def test_evaluate_compares_two_models(command, loaded):
 
 
 def test_train_leaves_a_preset_goes_on_and_refuses_other_settings(command, tmp_path):
-    line = f"train --model cho --train a.en a.fr --validation pairs.tsv --output run {TINY} --set cell=rnn"
+    line = "train --model cho --set cell=rnn --train a.en a.fr --validation pairs.tsv --output run"
+    line += f" {TINY}"
     first = command(f"{line} --epochs 1")
     assert first.out == ""
     assert "40 of 40 validation sources also occur" in first.err
