@@ -21,7 +21,7 @@ def main() -> None:
         data.train, "cho", tokenizer="word", embedding_dim=48, hidden_dim=96, dropout=0.0, seed=0
     )
     translator.compile(learning_rate=0.015)
-    translator.fit(data.train, validation_data=data.validation, epochs=10, verbose=2)
+    translator.fit(data.train, validation_data=data.validation, epochs=8, verbose=2)
 
     print("\nSentences that it did not train on:")
     show(translator, data.test.sample(6).sources)

@@ -22,7 +22,8 @@ def _pad_columns(columns: Tensor, before: int, after: int | Tensor) -> Tensor:
 
 def _at_least(width: int | Tensor, columns: Tensor) -> Tensor:
     missing = width - ops.shape(columns)[1]
-    return _pad_columns(columns, 0, missing * ops.cast(missing > 0, "int32"))
+    # Plain arithmetic keeps a Python number one, as JAX needs for a shape.
+    return _pad_columns(columns, 0, (missing + abs(missing)) // 2)
 
 
 def _convolve(columns: Tensor, kernel: Tensor) -> Tensor:

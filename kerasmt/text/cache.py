@@ -29,16 +29,21 @@ def _chunks(preprocessor: Preprocessor, corpus: ParallelCorpus | TextCorpus) -> 
         yield preprocessor.encode(*zip(*chunk, strict=True))
 
 
+def _with_progress(chunks: Iterator[Examples], lines: int) -> Iterator[Examples]:
+    console, title = Console(stderr=True), f"Tokenizing {lines:,} lines"
+    total = -(-lines // _CHUNK)
+    for done, chunk in enumerate(track(chunks, title, total=total, console=console)):
+        if not console.is_terminal and done % 10 == 0:  # a log gets the bar only when it is full
+            console.print(f"{title}: {done / total:.0%}")
+        yield chunk
+
+
 def _store(
     preprocessor: Preprocessor, corpus: ParallelCorpus | TextCorpus, folder: Path, verbose: bool
 ) -> None:
-    chunks = track(
-        _chunks(preprocessor, corpus),
-        f"Tokenizing {len(corpus):,} lines",
-        total=-(-len(corpus) // _CHUNK),
-        console=Console(stderr=True),
-        disable=not verbose,
-    )
+    chunks = _chunks(preprocessor, corpus)
+    if verbose:
+        chunks = _with_progress(chunks, len(corpus))
     with ExitStack() as stack:
         files = {
             (side, part): stack.enter_context((folder / f"{side}.{part}").open("wb"))

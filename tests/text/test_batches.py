@@ -74,7 +74,7 @@ def test_ids_on_disk_are_kept_apart_by_text_and_tokenizer_and_mended(entries, ca
         np.testing.assert_array_equal(stored.padded(rows), expected.padded(rows))
         return capsys.readouterr().err
 
-    assert "Tokenizing 50" in assert_right(words, corpus)
+    assert "Tokenizing 50 lines: 0%" in assert_right(words, corpus)
     assert assert_right(words, corpus) == ""
     (entries()[0] / "target_ids.values").write_bytes(b"cut")
     assert_right(words, corpus)
