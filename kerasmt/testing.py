@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import keras
 import numpy as np
@@ -47,11 +47,10 @@ def check_backbone(backbone: Backbone | type[Backbone], **options: Any) -> None:
         sizes = {name: size for name, size in _SMALL.items() if name in declared}
         if isinstance(options.get("cell"), keras.layers.Layer):
             sizes.pop("hidden_dim", None)
-        check_backbone(backbone(**sizes | options))
-        return
-    if options:
+        backbone = backbone(**sizes | options)
+    elif options:
         raise TypeError("options are for a backbone's class, and this one is built already.")
-    copy = _checked_copy(backbone)
+    copy = _checked_copy(cast(Backbone, backbone))
     noise = np.random.default_rng(0)
     copy.set_weights([w + noise.normal(0, 0.5 / w.size**0.25, w.shape) for w in copy.get_weights()])
     for check in (_check_padding, _check_steps, _check_exhaustive_search, _check_training_path):
