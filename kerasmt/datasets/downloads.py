@@ -73,6 +73,7 @@ def _download(file: PublishedFile, path: Path) -> None:
 def _save(url: str, path: Path) -> None:
     # These load the TLS library, which would slow the start of every command.
     from http.client import HTTPException
+    from urllib.error import HTTPError
     from urllib.request import urlopen
 
     try:
@@ -81,6 +82,9 @@ def _save(url: str, path: Path) -> None:
                 output.write(block)
                 if output.tell() > MAX_DOWNLOAD_BYTES:
                     raise OSError(f"it is over the limit of {MAX_DOWNLOAD_BYTES // 10**6} MB")
+    except HTTPError as error:
+        error.close()  # it holds the connection
+        raise
     except HTTPException as error:
         raise OSError("the server broke off") from error
 

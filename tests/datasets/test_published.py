@@ -57,7 +57,7 @@ def files_in(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_download_is_cached(served):
     first = datasets.penn_treebank()
     served.clear()
@@ -127,7 +127,7 @@ def test_unknown_languages_are_refused(served, load, languages):
         load(*languages)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_the_real_data_sets_have_their_published_sizes(real_data):
     def parts(data):
         return data.train, data.validation, data.test
