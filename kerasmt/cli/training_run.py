@@ -77,7 +77,7 @@ class TrainingRun:
             task = kind.from_preset(preset, seed=seed, **building)
         else:
             task = kind.from_corpus(self.corpus, self.settings["model"], seed=seed, **building)
-        rate = float(innermost(task.optimizer).learning_rate)
+        rate = float(innermost(task.optimizer).learning_rate.numpy())
         task.compile(**{"learning_rate": rate} | self._some(_FOR_COMPILE))
         return task
 

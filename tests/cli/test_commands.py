@@ -119,6 +119,12 @@ def test_train_fine_tunes_a_preset(command, translator):
     assert tuned.perplexity(PAIRS) < translator.perplexity(PAIRS)
 
 
+def test_train_starts_and_goes_on_under_a_strategy(command):
+    line = f"train --model feedforward --train a.fr --output lm --strategy mirrored {TINY}"
+    command(f"{line} --epochs 1")
+    assert "Epoch 2/2" in command(f"{line} --epochs 2").err
+
+
 def test_the_commands_take_language_models(command):
     command(f"train --model feedforward --train a.fr --output lm --epochs 1 {TINY}")
     assert command("generate --model lm -n 3 --seed 0 un").out.count("\n") == 3
