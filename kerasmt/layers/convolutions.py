@@ -31,10 +31,12 @@ def _convolve(columns: Tensor, kernel: Tensor) -> Tensor:
 
 
 class _ChannelKernels(keras.layers.Layer):
-    def __init__(self, activation: str, **kwargs: Any) -> None:
+    def __init__(self, max_width: int = 3, activation: str = "tanh", **kwargs: Any) -> None:
         super().__init__(**kwargs)
         check_choice("activation", activation, ACTIVATIONS)
-        self.activation = keras.activations.get(activation)
+        check_count("max_width", max_width, least=2)
+        self.max_width, self.activation = max_width, keras.activations.get(activation)
+        self.span = max_width * (max_width - 1) // 2 + 1  # the words behind one column
 
     def _kernels(self, name: str, widths: range, channels: int) -> list[keras.Variable]:
         # Near an average, so that the kernels of rare lengths do something sensible untrained.
@@ -70,9 +72,7 @@ class ConvolutionalSentenceModel(_ChannelKernels):
     """
 
     def __init__(self, max_width: int = 11, activation: str = "tanh", **kwargs: Any) -> None:
-        super().__init__(activation, **kwargs)
-        check_count("max_width", max_width, least=2)
-        self.max_width = max_width
+        super().__init__(max_width, activation, **kwargs)
 
     def build(self, words_shape: tuple[Any, ...]) -> None:
         widths = range(2, self.max_width + 1)
@@ -118,12 +118,6 @@ class ConvolutionalNGramModel(_ChannelKernels):
         activation: Follows every kernel.
     """
 
-    def __init__(self, max_width: int = 3, activation: str = "tanh", **kwargs: Any) -> None:
-        super().__init__(activation, **kwargs)
-        check_count("max_width", max_width, least=2)
-        self.max_width = max_width
-        self.span = max_width * (max_width - 1) // 2 + 1
-
     def build(self, words_shape: tuple[Any, ...]) -> None:
         self.kernels = self._kernels("kernel", range(2, self.max_width + 1), words_shape[-1])
 
@@ -157,12 +151,6 @@ class InverseConvolutionalNGramModel(_ChannelKernels):
         max_width: The first kernel.
         activation: Follows every kernel.
     """
-
-    def __init__(self, max_width: int = 3, activation: str = "tanh", **kwargs: Any) -> None:
-        super().__init__(activation, **kwargs)
-        check_count("max_width", max_width, least=2)
-        self.max_width = max_width
-        self.span = max_width * (max_width - 1) // 2 + 1
 
     def build(self, grams_shape: tuple[Any, ...]) -> None:
         self.kernels = self._kernels("kernel", range(self.max_width, 1, -1), grams_shape[-1])
