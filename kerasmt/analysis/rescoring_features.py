@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from kerasmt.analysis.hypotheses import NBestLists, one_for_each_list
-from kerasmt.baselines.scoring import sum_runs
 from kerasmt.baselines.tokens import UNKNOWN_ID, encode
+from kerasmt.sentence_sums import sum_by_sentence
 
 TOTAL = "total"
 WORD_PENALTY = "word_penalty"
@@ -93,7 +93,7 @@ def added_features(
         tokenizer = getattr(model, "target_tokenizer" if conditional else "tokenizer", None)
         if hasattr(tokenizer, "fingerprint"):  # another library's tokenizer has other ids
             ids = encode(tokenizer, texts)  # type: ignore[arg-type]
-            columns[name + UNKNOWN_SUFFIX] = sum_runs(ids.values == UNKNOWN_ID, ids.lengths)
+            columns[name + UNKNOWN_SUFFIX] = sum_by_sentence(ids.values == UNKNOWN_ID, ids.lengths)
     columns[WORD_PENALTY] = np.array([-len(text.split()) for text in texts], float)
     return {name: values[rows] for name, values in columns.items()}
 

@@ -7,18 +7,13 @@ from typing import Any
 import numpy as np
 
 from kerasmt.baselines.tokens import Tokenizer, encode, sentence_list
+from kerasmt.sentence_sums import sum_by_sentence
 
 
 def perplexity_of(log_prob: float, tokens: int) -> float:
     if tokens == 0:
         raise ValueError("Perplexity needs at least one sentence.")
     return float(np.exp(-log_prob / tokens))
-
-
-def sum_runs(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Add up `values` in consecutive runs of the given lengths."""
-    runs = np.repeat(np.arange(len(lengths)), lengths)
-    return np.bincount(runs, values, len(lengths)).astype(np.float64)
 
 
 class TokenScorer(ABC):
@@ -34,7 +29,7 @@ class TokenScorer(ABC):
         """The natural log of each sentence's probability: an array, or a number for a string."""
         listed = sentence_list(sentences)
         lengths = encode(self.tokenizer, listed).lengths
-        scores = sum_runs(self._log_probs_apart(listed), lengths + 1)
+        scores = sum_by_sentence(self._log_probs_apart(listed), lengths + 1)
         return scores[0] if isinstance(sentences, str) else scores
 
     def perplexity(self, text: str | Iterable[str], dynamic: bool = False) -> float:

@@ -12,12 +12,13 @@ from kerasmt.corpora import CorpusError, TextCorpus
 from kerasmt.layers.base import Nested, register
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
+from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.export import export_language_model
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_sentences, as_text
 from kerasmt.tasks.reading import Reader
-from kerasmt.tasks.task import Corpus, Task, settled_seed, sum_by_sentence
+from kerasmt.tasks.task import Corpus, Task, settled_seed
 from kerasmt.text.batches import Batches, RunningTextBatches
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.token_ids import Examples

@@ -16,6 +16,7 @@ from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
 from kerasmt.layers.base import Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_count, check_positive
+from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.tasks import zoo
 from kerasmt.tasks.defaults import suitable_batch_tokens
 from kerasmt.tasks.inference import Inference, check_lengths
@@ -296,10 +297,6 @@ class Task(Trainer):
     def _sentence_scores(self, examples: Examples, length_term: bool = True) -> np.ndarray:
         tokens, priors = self._inference.log_probs(examples)
         return sum_by_sentence(tokens, examples["target_ids"].lengths + 1) + priors * length_term
-
-
-def sum_by_sentence(tokens: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    return np.bincount(np.repeat(np.arange(len(lengths)), lengths), tokens, len(lengths))
 
 
 def _batch_sizes(

@@ -19,13 +19,14 @@ from kerasmt.options import (
     check_count,
     check_positive,
 )
+from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
 from kerasmt.tasks.export import export_translator
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
 from kerasmt.tasks.results import Alignment, Candidates, Gates
-from kerasmt.tasks.task import Task, settled_seed, sum_by_sentence
+from kerasmt.tasks.task import Task, settled_seed
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
 from kerasmt.text.token_ids import Ints, TokenIds
 from kerasmt.text.tokenizer import Tokenizer
