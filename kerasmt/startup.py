@@ -1,7 +1,8 @@
-"""Makes `keras.saving.load_model` know our classes, without importing Keras before it is needed."""
+"""What must be in place before TensorFlow and Keras load, and quiet ways to load them."""
 
 import importlib
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -58,6 +59,11 @@ def _register_stand_ins(keras: ModuleType) -> None:
 
 def prepare() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    on_x86_linux = (sys.platform, platform.machine()) == ("linux", "x86_64")
+    if on_x86_linux and "tensorflow" not in sys.modules:
+        # TensorFlow turns oneDNN on for recent processors only. On older ones, every large tensor
+        # then comes fresh from the kernel, and page faults take a sixth of a training step.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     wrapt.register_post_import_hook(_register_stand_ins, "keras")
 
 

@@ -1,8 +1,11 @@
+import os
+import platform
 import sys
 
 import pytest
 
 import kerasmt
+from kerasmt import startup
 
 
 def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):
@@ -13,3 +16,16 @@ def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):
 
 def test_every_public_name_loads():
     assert all(getattr(kerasmt, name) for name in kerasmt.__all__)
+
+
+@pytest.mark.parametrize(
+    ("machine", "given", "expected"),
+    [("x86_64", {}, "1"), ("x86_64", {"TF_ENABLE_ONEDNN_OPTS": "0"}, "0"), ("aarch64", {}, None)],
+)
+def test_onednn_is_on_for_x86_unless_the_user_chose(machine, given, expected, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(given))
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    monkeypatch.delitem(sys.modules, "tensorflow")
+    startup.prepare()
+    assert os.environ.get("TF_ENABLE_ONEDNN_OPTS") == expected
