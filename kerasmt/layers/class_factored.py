@@ -8,7 +8,7 @@ from keras import ops
 from kerasmt.layers.base import Tensor
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.loops import ON_TENSORFLOW
-from kerasmt.layers.output import Softmax, SoftmaxOutput
+from kerasmt.layers.output import Softmax, SoftmaxOutput, top_k
 from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
@@ -50,7 +50,7 @@ class ClassFactoredOutput(SoftmaxOutput):
         return ops.concatenate(parts, axis=-1)
 
     def top_k(self, features: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
-        return ops.top_k(self.call(features), k)
+        return top_k(self.call(features), k)
 
     def _word_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float, training: bool

@@ -17,17 +17,21 @@ def _softmax_terms(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Return the log-probabilities, the losses, and the losses' gradients at the logits."""
     size = products.shape[1]
-    logits = tf.cast(products, tf.float32) + bias
-    shifted = logits - tf.reduce_max(logits, axis=1, keepdims=True)
-    total = tf.reduce_sum(tf.exp(shifted), axis=1)
-    chosen = tf.gather(shifted, outcomes, batch_dims=1)
-    share = smoothing / (size - skipped) * tf.cast(tf.range(size) >= skipped, tf.float32)
-    losses = tf.math.log(total) - (1 - smoothing) * chosen
-    if smoothing:
-        losses -= tf.reduce_sum(shifted * share, axis=1)
+    wide = tf.cast(products, tf.float32)
+    logits = wide + bias
+    top = tf.reduce_max(logits, axis=1, keepdims=True)
+    powers = tf.exp(logits - top)
+    total = tf.reduce_sum(powers, axis=1, keepdims=True)
+    normaliser = (top + tf.math.log(total))[:, 0]
+    chosen = tf.gather(wide, outcomes, batch_dims=1) + tf.gather(bias, outcomes)
+    losses = normaliser - (1 - smoothing) * chosen
+    each = smoothing / (size - skipped)
+    if smoothing:  # XLA sums a whole input faster than a weighted expression
+        permitted = tf.reduce_sum(wide, axis=1) - tf.reduce_sum(wide[:, :skipped], axis=1)
+        losses -= each * (permitted + tf.reduce_sum(bias[skipped:]))
+    share = each * tf.cast(tf.range(size) >= skipped, tf.float32)
     wanted = tf.where(tf.equal(tf.range(size), outcomes[:, None]), share + (1 - smoothing), share)
-    d_logits = tf.exp(shifted) / total[:, None] - wanted
-    return chosen - tf.math.log(total), losses, tf.cast(d_logits, products.dtype)
+    return chosen - normaliser, losses, tf.cast(powers * (1 / total) - wanted, products.dtype)
 
 
 def cross_entropy(

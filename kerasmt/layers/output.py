@@ -9,10 +9,13 @@ from keras import ops
 from kerasmt.layers.base import BuiltLayer, Tensor, dense
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.loops import ON_TENSORFLOW
-from kerasmt.layers.sequences import END
+from kerasmt.layers.sequences import END, take_positions
 
 if ON_TENSORFLOW:
     from kerasmt.layers import fused_loss
+    from kerasmt.layers.top_k import top_k
+else:
+    top_k = ops.top_k
 
 BARRED = -1e9  # a logit that leaves no probability and, unlike -inf, no NaN in a gradient
 
@@ -88,9 +91,10 @@ class SoftmaxOutput(BuiltLayer):
     def top_k(self, features: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
         """The log-probabilities and the ids of each row's `k` likeliest tokens, best first."""
         logits = self._words().logits(self._project(features))
-        best, token_ids = ops.top_k(logits, k)
-        shifted = logits - best[:, :1]
-        return best - best[:, :1] - ops.log(ops.sum(ops.exp(shifted), 1, keepdims=True)), token_ids
+        best, token_ids = top_k(logits, k)
+        # The softmax is one pass, and the likeliest token's probability cannot underflow.
+        likeliest = take_positions(ops.softmax(logits), token_ids[:, :1])
+        return best - best[:, :1] + ops.log(likeliest), token_ids
 
     def target_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float = 0.0, training: bool = False

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kerasmt import layers
 from kerasmt.layers import xla
 from kerasmt.layers.cells import CELLS
+from kerasmt.layers.top_k import top_k
 from tests import small
 
 WIDTHS = pytest.mark.parametrize("width", [5, xla.SMALLEST_WORTH_COMPILING])
@@ -84,3 +87,14 @@ def test_the_class_factored_output_is_normalised_and_scores_a_target_as_it_ranks
     for training in (False, True):
         found = layer.target_losses(features, targets, training=training)[0]
         np.testing.assert_allclose(found, every[range(10), targets], rtol=1e-5)
+
+
+@given(st.integers(1, 700), st.floats(0, 1), st.sampled_from([2, 30, 10**6]), st.integers(0, 3))
+def test_top_k_by_blocks_equals_a_stable_sort(size, share, levels, count):
+    rows = np.random.default_rng(size).integers(levels, size=(count, size)).astype("float32")
+    rows[rows == 0] = -np.inf
+    k = max(round(share**3 * size), 1)
+    expected = np.argsort(-rows, axis=1, kind="stable")[:, :k]
+    values, indices = top_k(tf.constant(rows), tf.constant(k))
+    np.testing.assert_array_equal(indices, expected)
+    np.testing.assert_array_equal(values, np.take_along_axis(rows, expected, 1))
