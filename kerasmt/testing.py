@@ -12,6 +12,7 @@ from kerasmt.layers.base import Tensor
 from kerasmt.layers.loops import ON_TENSORFLOW
 from kerasmt.layers.sequences import sentence_mask
 from kerasmt.models import Backbone, LanguageBackbone
+from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.configuration import declared_options
 from kerasmt.search import Hypotheses, beam_search, sample, target_log_probs
 from kerasmt.search.hypotheses import begin
@@ -88,9 +89,7 @@ def _scores(backbone: Backbone, source_ids: Any, target_ids: Any) -> np.ndarray:
 
 
 def _checked_copy(backbone: Backbone) -> Backbone:
-    config = backbone.get_config() | {"trainable": True}
-    copy = type(backbone).from_config(config | {"dropout": 0.0} if "dropout" in config else config)
-    copy.set_weights(backbone.get_weights())
+    copy = copy_without_dropout(backbone)
     inputs = _inputs(backbone)
     promise = "The configuration and the weights must rebuild the backbone."
     if backbone.compute_dtype == "float32":

@@ -7,13 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerasmt.baselines.tokens import Tokenizer, encode, sentence_list
-from kerasmt.sentence_sums import sum_by_sentence
-
-
-def perplexity_of(log_prob: float, tokens: int) -> float:
-    if tokens == 0:
-        raise ValueError("Perplexity needs at least one sentence.")
-    return float(np.exp(-log_prob / tokens))
+from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 
 
 class TokenScorer(ABC):

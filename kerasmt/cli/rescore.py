@@ -1,9 +1,6 @@
 """`kerasmt rescore`: choose among a decoder's hypotheses with the help of a model."""
 
 import json
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +9,7 @@ import typer
 
 from kerasmt.cli.console import one_line, report
 from kerasmt.cli.corpus_options import Encoding
+from kerasmt.cli.loading import load_model
 
 if TYPE_CHECKING:
     from kerasmt.analysis.hypotheses import NBestLists
@@ -23,14 +21,6 @@ class MetricName(StrEnum):
     WER = "wer"
 
 
-@contextmanager
-def _warnings_as_lines() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: report(str(message))
-        yield
-
-
-@_warnings_as_lines()
 def rescore(
     model: Annotated[
         list[str],
@@ -151,19 +141,12 @@ def _read_texts(path: Path, lists: "NBestLists", what: str, encoding: str) -> di
 
 def _load_models(names_or_paths: list[str]) -> dict[str, Any]:
     """Each model under its file's name, so that saved weights survive a move to another folder."""
-    from kerasmt import baselines
-
     models = {}
     for given in names_or_paths:
         name = Path(given).resolve().name if Path(given).name in ("", "..") else Path(given).name
         if name in models:
             raise ValueError(f"Two models are called {name}, and weights go by name. Rename one.")
-        if baselines.is_baseline_file(given):
-            models[name] = baselines.load(given)
-        else:
-            from kerasmt.cli.loading import load_model
-
-            models[name] = load_model(given)
+        models[name] = load_model(given)
     return models
 
 

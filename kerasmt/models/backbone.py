@@ -1,7 +1,7 @@
 """The interface between one paper's equations and everything else."""
 
 import json
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import keras
 import keras_hub
@@ -127,3 +127,14 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
 
     def get_build_config(self) -> None:
         return None
+
+
+_Backbone = TypeVar("_Backbone", bound=Backbone)
+
+
+def copy_without_dropout(backbone: _Backbone) -> _Backbone:
+    """A trainable twin whose training path gives the values of the plain one."""
+    config = backbone.get_config() | {"trainable": True}
+    copy = type(backbone).from_config(config | {"dropout": 0.0} if "dropout" in config else config)
+    copy.set_weights(backbone.get_weights())
+    return copy

@@ -1,6 +1,5 @@
 """The language-modelling task."""
 
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerasmt.corpora import CorpusError, TextCorpus
+from kerasmt.corpora import TextCorpus
 from kerasmt.layers.base import Nested, register
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
-from kerasmt.sentence_sums import sum_by_sentence
+from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.export import export_language_model
 from kerasmt.tasks.inference import check_lengths
@@ -27,12 +26,6 @@ from kerasmt.text.tokenizer import Tokenizer
 DYNAMIC_RATE = 0.1
 _WINDOW = 32  # steps of truncated backpropagation
 _VALIDATION_STREAMS = 16
-
-
-def _perplexity(log_probs: np.ndarray) -> float:
-    if not len(log_probs):
-        raise CorpusError("The corpus is empty.")
-    return math.exp(-log_probs.mean())
 
 
 @register
@@ -120,7 +113,8 @@ class LanguageModel(Task):
 
     def perplexity(self, text: Any, dynamic: bool = False) -> float:
         """exp of the mean of -log P a token, end symbols counted."""
-        return _perplexity(self.token_log_probs(text, dynamic))
+        log_probs = self.token_log_probs(text, dynamic)
+        return perplexity_of(log_probs.sum(), len(log_probs))
 
     def dynamic(self, learning_rate: float = DYNAMIC_RATE) -> "DynamicEvaluation":
         """A view that learns from each stretch of text after scoring it. The weights stay."""
@@ -240,4 +234,5 @@ class DynamicEvaluation:
         return sum_by_sentence(self.token_log_probs(sentences), lengths + 1)
 
     def perplexity(self, text: Any) -> float:
-        return _perplexity(self.token_log_probs(text))
+        log_probs = self.token_log_probs(text)
+        return perplexity_of(log_probs.sum(), len(log_probs))

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from kerasmt.layers.base import Nested, Tensor
 from kerasmt.layers.graphs import Graph
+from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.language_backbone import LanguageBackbone
 from kerasmt.search.scoring import feature_log_probs
 from kerasmt.tasks.inference import IDS
@@ -41,11 +42,7 @@ class Reader:
 
     def dynamic_log_probs(self, text: TokenIds, running: bool, rate: float) -> np.ndarray:
         """Score a stretch, then take a gradient step on it. A copy does the learning."""
-        config = self._backbone.get_config() | {"trainable": True}
-        copy = type(self._backbone).from_config(
-            config | {"dropout": 0.0} if "dropout" in config else config
-        )
-        copy.set_weights(self._backbone.get_weights())
+        copy = copy_without_dropout(self._backbone)
         weights = [weight.value for weight in copy.trainable_weights]
 
         @tf.function(jit_compile=True, autograph=False)

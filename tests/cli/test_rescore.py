@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from kerasmt.analysis.nbest import read_nbest
 from kerasmt.baselines import IBMModel2, KneserNey
+from kerasmt.cli import application
 from kerasmt.cli.rescore import rescore
 
 TRUTHS = ["the cat sat down here", "a dog ran off again"]
@@ -62,10 +63,10 @@ def test_tuned_weights_are_saved_and_used_again(tmp_path):
     assert summary["weights"] == json.loads((tmp_path / "w.json").read_text())["weights"]
 
 
-def test_a_doubt_is_one_plain_line(tmp_path):
+def test_a_doubt_is_one_plain_line(tmp_path, capsys):
     (tmp_path / "lists").write_text(MOSES.replace("tm= -2", ""))
-    result = run("--model lm.arpa --n-best lists")
-    assert result.stderr.startswith("lists, line 2: the feature 'tm' is missing")
+    assert application.run(["rescore", "--model", "lm.arpa", "--n-best", "lists"]) == 0
+    assert capsys.readouterr().err.startswith("Warning: lists, line 2: the feature 'tm' is missing")
 
 
 def test_results_can_go_to_files(tmp_path):
