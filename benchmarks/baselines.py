@@ -16,8 +16,8 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from benchmarks.children import Cost, measure
 from kerasmt import datasets
 from kerasmt.baselines import IBMModel1, IBMModel2, KneserNey
 from kerasmt.corpora import read_text
@@ -31,12 +31,6 @@ JOBS = {
 }
 LMPLZ = "KenLM `lmplz -o 5 -S 200M`, Penn Treebank: build and write ARPA"
 SEEDS = 5
-
-
-class Run(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: str
 
 
 def run_job(job: str) -> float:
@@ -62,17 +56,6 @@ def as_words(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(spaced(source), spaced(target)) for source, target in pairs]
 
 
-def measure(command: Sequence[str | Path]) -> Run:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        assert process.stdout
-        output = process.stdout.read().decode(errors="replace")
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command[0]} failed:\n{output}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Run(usage.ru_utime + usage.ru_stime, peak_bytes / 1e6, output)
-
-
 def write_for_kenlm(path: Path, text: Iterable[str]) -> None:
     """The treebank's `<unk>` is an ordinary word, but KenLM keeps that spelling for itself."""
     path.write_text("\n".join(text).replace("<unk>", "<rare>") + "\n", encoding="utf-8")
@@ -94,7 +77,7 @@ def print_times(kenlm: Path | None, repeats: int, folder: Path) -> None:
         write_for_kenlm(test, treebank.test)
         options = ["-o", "5", "-S", "200M", "-T", str(folder)]
         commands[LMPLZ] = [kenlm / "lmplz", *options, "--text", train, "--arpa", arpa]
-    runs: dict[str, list[Run]] = {name: [] for name in commands}
+    runs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(repeats):  # in turns, so that a busy spell falls on all alike
         for name, command in commands.items():
             runs[name].append(measure(command))
@@ -106,7 +89,7 @@ def print_times(kenlm: Path | None, repeats: int, folder: Path) -> None:
             perplexity = perplexity_by_kenlm(kenlm / "query", arpa, test)
         else:
             perplexity = float(runs[name][0].output.split()[-1])
-        times = [run.seconds for run in runs[name]]
+        times = [run.cpu_seconds for run in runs[name]]
         seconds = f"{statistics.median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
         memory = max(run.megabytes for run in runs[name])
         print(f"| {name} | {perplexity:.3f} | {seconds} | {memory:.0f} |")

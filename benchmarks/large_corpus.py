@@ -5,15 +5,14 @@
 The model is tiny and the run short, so that the corpus's share of the memory shows.
 """
 
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import kerasmt
+from benchmarks import children
 from benchmarks.runs import markdown
 
 
@@ -32,12 +31,8 @@ def measure(count: int) -> dict[str, float]:
         files, start = write_corpus(Path(name), count), time.monotonic()
         options = ["--minutes", "0.2", "--set", "hidden_dim=32", "embedding_dim=32"]
         command = ["-m", "kerasmt", "train", "--train", *files, "--output", f"{name}/run", *options]
-        environment = os.environ | {"KERASMT_CACHE": name}
-        child = subprocess.Popen([sys.executable, *map(str, command)], env=environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise SystemExit("Training failed.")
-        return {"Peak MB": usage.ru_maxrss / 1000, "Seconds": time.monotonic() - start}
+        cost = children.measure([sys.executable, *map(str, command)], KERASMT_CACHE=name)
+        return {"Peak MB": cost.megabytes, "Seconds": time.monotonic() - start}
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from benchmarks.runs import claim, markdown, remembered, trained
 
 # name: (epochs, peak learning rate, options)
 NETWORKS: dict[str, tuple[int, float, dict[str, Any]]] = {
-    "lstm": (5, 0.005, {"model": "rnn", "cell": "lstm", "hidden_dim": 384, "dropout": 0.25}),
+    "lstm": (6, 0.005, {"model": "rnn", "cell": "lstm", "hidden_dim": 384, "dropout": 0.25}),
     "plain": (3, 0.003, {"model": "rnn", "cell": "rnn", "hidden_dim": 256, "dropout": 0.15}),
     "feedforward": (3, 0.003, {"model": "feedforward", "tie_embeddings": True, "dropout": 0.1}),
 }

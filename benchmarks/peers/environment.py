@@ -9,7 +9,16 @@ from pathlib import Path
 
 import platformdirs
 
-PACKAGES = ["torch==2.13.0", "numpy", "transformers", "sentencepiece"]
+PACKAGES = [
+    "torch==2.13.0",
+    "numpy",
+    "transformers",
+    "joeynmt==2.3.0",
+    # JoeyNMT imports these two without requiring them, and calls a method that 0.2.1 dropped.
+    "importlib_metadata",
+    "setuptools",
+    "sentencepiece==0.2.0",
+]
 
 
 def interpreter() -> Path:
@@ -24,12 +33,15 @@ def interpreter() -> Path:
     return python
 
 
+def command(script: str, *arguments: str | Path) -> list[str | Path]:
+    return [interpreter(), Path(__file__).with_name(script), *arguments]
+
+
 @contextmanager
 def serving(script: str, *arguments: str | Path) -> Iterator[Callable[[str], str]]:
     """Start a peer that answers a line with a line, so that its runs can alternate with ours."""
-    command = [interpreter(), Path(__file__).with_name(script), *arguments]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as peer:
+    start, pipe = command(script, *arguments), subprocess.PIPE
+    with subprocess.Popen(start, stdin=pipe, stdout=pipe, encoding="utf-8") as peer:
 
         def ask(line: str) -> str:
             assert peer.stdin and peer.stdout

@@ -1,9 +1,10 @@
 """Train JoeyNMT's attentional GRU for four epochs and print its BLEU against time, as JSON.
 
-Runs in the peers' environment. The folder given holds `data/{train,val,test}.{en,fr}`.
+Runs in the peers' environment. The folder given holds `data/{train,val}.{en,fr}`.
 """
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -13,10 +14,10 @@ from typing import Any
 import sentencepiece
 
 EPOCHS = 4
-STEPS_AN_EPOCH = 454  # 29,000 pairs in batches of 64
+BATCH_SIZE = 64
 
 
-def configuration() -> dict[str, Any]:
+def configuration(steps_an_epoch: int) -> dict[str, Any]:
     side = {
         "level": "bpe",
         "lowercase": False,
@@ -41,7 +42,6 @@ def configuration() -> dict[str, Any]:
         "data": {
             "train": "data/train",
             "dev": "data/val",
-            "test": "data/test",
             "dataset_type": "plain",
             "src": {"lang": "en", **side},
             "trg": {"lang": "fr", **side},
@@ -53,12 +53,12 @@ def configuration() -> dict[str, Any]:
             "decrease_factor": 0.85,
             "clip_grad_norm": 1.0,
             "label_smoothing": 0.1,
-            "batch_size": 64,
+            "batch_size": BATCH_SIZE,
             "batch_type": "sentence",
             "normalization": "tokens",
             "epochs": EPOCHS,
-            "logging_freq": STEPS_AN_EPOCH // 2,
-            "validation_freq": STEPS_AN_EPOCH,
+            "logging_freq": steps_an_epoch,
+            "validation_freq": steps_an_epoch,
             "early_stopping_metric": "bleu",
             "keep_best_ckpts": 1,
             "overwrite": True,
@@ -66,7 +66,7 @@ def configuration() -> dict[str, Any]:
         "testing": {
             "beam_size": 5,
             "beam_alpha": 1.0,
-            "batch_size": 64,
+            "batch_size": BATCH_SIZE,
             "batch_type": "sentence",
             "max_output_length": 80,
             "eval_metrics": ["bleu"],
@@ -96,6 +96,7 @@ def learn_vocabulary(data: Path) -> None:
         model_prefix=data / "sp",
         model_type="bpe",
         vocab_size=6000,
+        hard_vocab_limit=False,
         character_coverage=1.0,
         unk_id=0,
         pad_id=1,
@@ -122,8 +123,9 @@ def learning_curve(folder: Path) -> list[dict[str, float]]:
 
 def main(folder: Path) -> None:
     learn_vocabulary(folder / "data")
-    # JSON is YAML.
-    (folder / "config.yaml").write_text(json.dumps(configuration()), encoding="utf-8")
+    pairs = (folder / "data" / "train.en").read_bytes().count(b"\n")
+    settings = json.dumps(configuration(math.ceil(pairs / BATCH_SIZE)))  # JSON is YAML
+    (folder / "config.yaml").write_text(settings, encoding="utf-8")
     command = [sys.executable, "-m", "joeynmt", "train", "config.yaml", "--skip-test"]
     subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
     print(json.dumps(learning_curve(folder)))

@@ -3,6 +3,7 @@
     python -m benchmarks.speed [--json] [--rounds N] [--only cho ...]
 
 The first run installs the peers in an environment of their own, in the user's cache folder.
+`joeynmt` trains that peer once, which takes an hour or more, and keeps it in `runs/joeynmt`.
 """
 
 import argparse
@@ -13,15 +14,18 @@ import re
 from pathlib import Path
 
 from benchmarks.runs import markdown
-from benchmarks.speed import training, translating
+from benchmarks.speed import against_joeynmt, growth, training, translating
 from kerasmt.training.precision import training_policy
 
 MEASURES = {
     "cho": training.cho,
+    "models": training.models,
     "class-factored": training.class_factored,
     "start": translating.start,
     "latency": translating.latency,
-    "growth": translating.growth,
+    "growth": growth.times,
+    "memory": growth.memory,
+    "joeynmt": against_joeynmt.compare,
 }
 
 

@@ -1,4 +1,4 @@
-"""The default preset's speed: starting up, one sentence, and growth with the work."""
+"""The default preset's speed: starting up, and one sentence."""
 
 import json
 import subprocess
@@ -43,18 +43,3 @@ def latency(rounds: int) -> Figures:
         f"One sentence, milliseconds: {name}": spread([1000 * value for value in values])
         for name, values in seconds.items()
     } | {"One sentence, times quicker than t5-small": spread(*seconds.values())}
-
-
-def growth(rounds: int) -> Figures:
-    translator = kerasmt.Translator.from_preset(DEFAULT_PRESET)
-    sources = kerasmt.datasets.tatoeba().validation.sample(400).sources
-    sides = {
-        "base": timed(translator.translate, sources[::10]),
-        "inputs": timed(translator.translate, sources),
-        "beam": timed(translator.translate, sources[::10], beam_size=50),
-    }
-    seconds = alternate(sides, rounds)
-    base = seconds.pop("base")
-    return {"Sentences a second, beam 5": spread([400] * rounds, seconds["inputs"])} | {
-        f"Time for ten times the {name}": spread(values, base) for name, values in seconds.items()
-    }

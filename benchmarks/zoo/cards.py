@@ -1,22 +1,23 @@
-"""Retrain a preset of the zoo from its recipe, or measure it again and rewrite its card.
+"""Measuring a preset, and writing its `scores.json` and its card."""
 
-    python -m benchmarks.zoo train attention_tatoeba_en_fr
-    python -m benchmarks.zoo card attention_tatoeba_en_fr
-
-Training goes on after a stop. The news figures need WMT's `newstest2012.{en,fr}.gz` in `--news`.
-"""
-
-import argparse
 import json
-import os
+import textwrap
 from pathlib import Path
 from typing import Any
 
 import kerasmt
-from benchmarks.runs import claim, markdown, trained
+from benchmarks.runs import markdown
+from benchmarks.zoo.recipes import Recipe
 from kerasmt.analysis.evaluation import word_perplexity
-from kerasmt.tasks.zoo import SCORES_FILE, ZOO, read_json
+from kerasmt.tasks.zoo import SCORES_FILE, ZOO
 
+SETS = {"tatoeba": "Tatoeba test", "news": "WMT newstest2012, every tenth line"}
+TITLES = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "word_perplexity": "Word perplexity",
+    "kneser_ney": "Kneser-Ney's",
+}
 LANGUAGES = {"en": "English", "fr": "French"}
 EXAMPLES = {
     "en": [
@@ -31,6 +32,11 @@ EXAMPLES = {
         "La banque centrale a relevé ses taux pour freiner l'inflation.",
     ],
 }
+LIMITS = {
+    "cho": "The whole source must fit in one vector, so quality falls as sentences grow.",
+    "rctm1": "It is here for study: its output is often fluent, but not what the source says.",
+    "rctm2": "It is here for study and for rescoring. It must choose a length before any word.",
+}
 CARD = """# {name}
 
 {purpose} `{backbone}`, with {weights:,} weights stored in float16.
@@ -42,8 +48,9 @@ model = kerasmt.{task}.from_preset("{name}")
 ## Limits
 
 This is a model of short everyday sentences. It is far worse on other text, as its score on news
-shows. Give it one sentence at a time. It can garble names and numbers, drop words without any sign,
-and repeat the biases of its data, such as a gender for a profession.
+shows. It repeats the biases of its data, such as a gender for a profession.
+
+{limits}
 
 ## Scores
 
@@ -58,7 +65,7 @@ and repeat the biases of its data, such as a gender for a profession.
 
 ## Data and licence
 
-Trained on {examples_seen:,} pairs of Tatoeba (edition of 2019-04-07), written by the contributors
+Trained on {examples_seen} of Tatoeba (edition of 2019-04-07), written by the contributors
 to tatoeba.org and selected by manythings.org/anki, under CC BY 2.0 FR. The weights are under the
 same licence: keep this credit with them. `kerasmt.datasets.tatoeba` makes the split.
 
@@ -71,90 +78,64 @@ same licence: keep this credit with them. `kerasmt.datasets.tatoeba` makes the s
 """
 
 
-def languages(recipe: dict[str, Any]) -> tuple[str, str]:
-    """A language model takes the sources' side, whose test part shares nothing with training."""
-    source, *target = recipe["languages"]
-    return source, (target or [other for other in LANGUAGES if other != source])[0]
+def translator_scores(model: Any, test: dict[str, list[str]]) -> dict[str, Any]:
+    found = vars(kerasmt.evaluate(model, test))
+    return {key: found[key] for key in ("bleu", "chrf", "word_perplexity", "signature")}
 
 
-def train(name: str, recipe: dict[str, Any]) -> None:
-    data, translates = kerasmt.datasets.tatoeba(*languages(recipe)), len(recipe["languages"]) == 2
-    task: Any = kerasmt.Translator if translates else kerasmt.LanguageModel
-    text, validation = (p if translates else p.sources for p in (data.train, data.validation))
-
-    def build() -> Any:
-        model = task.from_corpus(text, **recipe["from_corpus"])
-        model.compile(**recipe["compile"])
-        return model
-
-    folder = Path("runs/zoo", name)
-    claim(folder, recipe)
-    model = trained(task, folder, build, text, validation_data=validation, **recipe["fit"])
-    model.save_to_preset(ZOO / name, weights_dtype="float16")
+def language_model_scores(model: Any, five_gram: Any, text: list[str]) -> dict[str, Any]:
+    return {
+        key: word_perplexity(system.perplexity(text), model.tokenizer, text)
+        for key, system in {"word_perplexity": model, "kneser_ney": five_gram}.items()
+    }
 
 
-def measure(model: Any, test: Any) -> dict[str, Any]:
-    if hasattr(model, "translate"):
-        found = vars(kerasmt.evaluate(model, test))
-        return {key: found[key] for key in ("bleu", "chrf", "word_perplexity", "signature")}
-    text = list(dict(test))
-    return {"word_perplexity": word_perplexity(model.perplexity(text), model.tokenizer, text)}
+def rewrite(recipe: Recipe, news: Path) -> str:
+    """Return the table of scores."""
+    model, sets = recipe.task.from_preset(recipe.name), recipe.test_sets(news)
+    inputs, language = EXAMPLES[recipe.source], LANGUAGES[recipe.source]
+    method = "Word perplexity counts words split at white space, plus one a sentence."
+    if recipe.translates:
+        scores = {key: translator_scores(model, test) for key, test in sets.items()}
+        purpose, unit = f"Translates {language} to {LANGUAGES[recipe.target]}.", "pairs"
+        limits = (
+            "Give it one sentence at a time. It can garble names and numbers, and drop words "
+            f"without any sign. {LIMITS.get(recipe.settings['from_corpus']['model'], '')}"
+        )
+        method += " Beam 5. Each Tatoeba source counts once, with all its translations."
+        signatures = "".join(f"\n- {SETS[key]}: `{scores[key]['signature']}`" for key in scores)
+        outputs = model.translate(inputs)
+    else:
+        five_gram = kerasmt.baselines.KneserNey.from_corpus(
+            recipe.data.train.sources, tokenizer=model.tokenizer
+        )
+        scores = {key: language_model_scores(model, five_gram, list(sets[key])) for key in sets}
+        purpose, unit = f"A language model of {language}.", "sentences"
+        limits, signatures = (
+            "It reads each sentence alone, and what it writes need not be true.",
+            "",
+        )
+        method += " Kneser-Ney is a 5-gram of the same training text, in the same subwords."
+        inputs = [text.split()[0] for text in inputs]
+        outputs = model.generate(inputs, seed=0)
 
-
-def card(name: str, recipe: dict[str, Any], news: Path) -> None:
-    source, target = languages(recipe)
-    data, translates = kerasmt.datasets.tatoeba(source, target), len(recipe["languages"]) == 2
-    model: Any = (kerasmt.Translator if translates else kerasmt.LanguageModel).from_preset(name)
-    articles = kerasmt.read_parallel(*(news / f"newstest2012.{x}.gz" for x in (source, target)))
-    scores = {"tatoeba": measure(model, data.test.references()), "news": measure(model, articles)}
-
-    titles = {"bleu": "BLEU", "chrf": "chrF", "word_perplexity": "Word perplexity"}
-    sets = {"tatoeba": "Tatoeba test", "news": "WMT newstest2012"}
     rows = {
-        sets[key]: {title: figures[figure] for figure, title in titles.items() if figure in figures}
+        SETS[key]: {title: figures[name] for name, title in TITLES.items() if name in figures}
         for key, figures in scores.items()
     }
-    method = "Word perplexity counts words split at white space, plus one a sentence."
-    if translates:
-        purpose = f"Translates {LANGUAGES[source]} to {LANGUAGES[target]}."
-        method += " Beam 5. Each Tatoeba source counts once, with all its translations.\n"
-        method += "".join(f"\n- {sets[key]}: `{scores[key]['signature']}`" for key in scores)
-        inputs, outputs = EXAMPLES[source], model.translate(EXAMPLES[source])
-    else:
-        purpose = f"A language model of {LANGUAGES[source]}."
-        inputs = [text.split()[0] for text in EXAMPLES[source]]
-        outputs = model.generate(inputs, seed=0)
     text = CARD.format(
-        name=name,
+        name=recipe.name,
         purpose=purpose,
         backbone=type(model.backbone).__name__,
         weights=model.backbone.count_params(),
         task=model.kind,
+        limits=textwrap.fill(limits, 100),
         scores=markdown("Test set", rows),
-        method=method,
+        method=f"{textwrap.fill(method, 100)}\n{signatures}".strip(),
         examples="\n".join(f"{a}\n    {b}" for a, b in zip(inputs, outputs, strict=True)),
-        examples_seen=len(data.train),
+        examples_seen=f"{len(recipe.data.train):,} {unit}",
     )
-    (ZOO / name / SCORES_FILE).write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
-    (ZOO / name / "README.md").write_text(text, encoding="utf-8")
-    print(markdown(name, rows))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("action", choices=["train", "card"])
-    parser.add_argument("name", choices=[path.parent.name for path in ZOO.glob("*/recipe.json")])
-    default = Path(os.environ.get("KERASMT_DATA", "."), "newstest")
-    parser.add_argument("--news", type=Path, default=default, metavar="FOLDER")
-    options = parser.parse_args()
-    recipe = read_json(ZOO / options.name / "recipe.json")
-    if options.action == "train":
-        train(options.name, recipe)
-    else:
-        card(options.name, recipe, options.news)
-
-
-if __name__ == "__main__":
-    main()
+    folder = ZOO / recipe.name
+    (folder / SCORES_FILE).write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
+    (folder / "README.md").write_text(text, encoding="utf-8")
+    return markdown(recipe.name, rows)

@@ -1,0 +1,1 @@
+"""Training the presets, and every figure that is quoted for them."""
