@@ -48,9 +48,13 @@ def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     with _staging_folder(target.parent) as staging:
         (staging / "new").mkdir()
         yield staging / "new"
-        if target.exists():
-            target.rename(staging / "old")
-        (staging / "new").rename(target)
+        try:
+            if target.exists():
+                target.rename(staging / "old")
+            (staging / "new").rename(target)
+        finally:  # the staging folder is about to go, so the old one must not be left in it
+            if not target.exists() and (staging / "old").exists():
+                (staging / "old").rename(target)
 
 
 def remove_leftovers(folder: Path) -> None:
