@@ -10,6 +10,7 @@ With no files, it runs on Multi30k English-French. Run it again to go on after a
 import argparse
 import dataclasses
 import functools
+import random
 from pathlib import Path
 from typing import Any
 
@@ -107,21 +108,29 @@ class Experiment:
     def rescoring(self) -> dict[str, dict[str, float]]:
         """Weights are tuned on the validation lists, which come from the attention model."""
         rows: dict[str, dict[str, float]] = {}
+
+        def report(rescorer: Any, lists: NBestLists, test: ParallelCorpus) -> Any:
+            return rescorer.evaluate(lists, test.targets, sources=test.sources, lowercase=True)
+
+        lists = {name: self.lists(name, test) for name, test in self.tests.items()}
+        for name, test in self.tests.items():
+            bounds = report(kerasmt.Rescorer({}), lists[name], test)
+            rows.setdefault("Attention's first choice", {})[name] = bounds.first_best
+            rows.setdefault("Oracle", {})[name] = bounds.oracle
+        tuning = unranked(self.lists("validation", self.validation)), self.validation.targets
         for title, system, features in [
+            ("A word penalty alone", None, []),
             ("RCTM I and a word penalty", "RCTM I", []),
             ("RCTM II and a word penalty", "RCTM II", []),
             ("Attention, RCTM II and a word penalty", "RCTM II", ["total"]),
         ]:
-            rescorer = kerasmt.Rescorer({"model": self.systems[system]}, features=features)
-            tuning = self.lists("validation", self.validation), self.validation.targets
+            models = {"model": self.systems[system]} if system else {}
+            rescorer = kerasmt.Rescorer(models, features=features)
             rescorer.fit(*tuning, sources=self.validation.sources, lowercase=True)
-            for name, test in self.tests.items():
-                report = rescorer.evaluate(
-                    self.lists(name, test), test.targets, sources=test.sources, lowercase=True
-                )
-                rows.setdefault("Attention's first choice", {})[name] = report.first_best
-                rows.setdefault("Oracle", {})[name] = report.oracle
-                rows.setdefault(title, {})[name] = report.rescored
+            rows[title] = {
+                name: report(rescorer, unranked(lists[name]), test).rescored
+                for name, test in self.tests.items()
+            }
         return rows
 
     def claim(self) -> None:
@@ -142,6 +151,15 @@ class Experiment:
         )
         (self.folder / "tables.md").write_text(text, encoding="utf-8")
         return text
+
+
+def unranked(lists: NBestLists) -> NBestLists:
+    """Ties go to a list's first entry, so weights of zero would borrow the decoder's choice."""
+    shuffler = random.Random(0)
+    return NBestLists(
+        dataclasses.replace(each, hypotheses=shuffler.sample(each.hypotheses, len(each.hypotheses)))
+        for each in lists
+    )
 
 
 def perplexity(system: Any, corpus: ParallelCorpus) -> float:

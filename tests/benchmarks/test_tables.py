@@ -1,10 +1,13 @@
 """The papers' tables, at a tiny size."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import kerasmt
 from benchmarks.tables import Experiment, perplexity
+from kerasmt.analysis.nbest import Hypothesis, NBestList, NBestLists
 from tests import quick, small
 
 TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, sept")])
@@ -40,3 +43,19 @@ def test_the_tables_are_written_and_a_second_run_only_reads_them(experiment, mon
     monkeypatch.delitem(vars(experiment), "systems")
     monkeypatch.delattr(Experiment, "network")
     assert experiment.write() == text
+
+
+def test_a_model_that_knows_nothing_cannot_borrow_the_decoders_choice(tmp_path):
+    pairs = kerasmt.ParallelCorpus((f"source {n}", f"a b c d {n}") for n in range(40))
+    wrong = [Hypothesis(f"v w x y {letter}", total=-2.0) for letter in "efg"]
+    lists = NBestLists(
+        NBestList(n, [Hypothesis(truth, total=-1.0), *wrong])
+        for n, truth in enumerate(pairs.targets)
+    )
+    experiment = Experiment(tmp_path, pairs, pairs, {"test": pairs})
+    clueless = SimpleNamespace(score=lambda sentences: np.zeros(len(sentences)))
+    experiment.systems = {"RCTM I": clueless, "RCTM II": clueless}
+    experiment.lists = lambda *_: lists
+    bleu = {name: round(row["test"]) for name, row in experiment.rescoring().items()}
+    assert bleu["Attention's first choice"] == bleu["Attention, RCTM II and a word penalty"] == 100
+    assert bleu["RCTM I and a word penalty"] < 60
