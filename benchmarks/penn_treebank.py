@@ -22,7 +22,7 @@ NETWORKS: dict[str, tuple[int, float, dict[str, Any]]] = {
     "plain": (3, 0.003, {"model": "rnn", "cell": "rnn", "hidden_dim": 256, "dropout": 0.15}),
     "feedforward": (3, 0.003, {"model": "feedforward", "tie_embeddings": True, "dropout": 0.1}),
 }
-DYNAMIC_RATES = (0.01, 0.03, 0.1)
+DYNAMIC_RATES = (0.5, 1.0, 2.0)
 SENTENCES_TO_CHOOSE_A_RATE = 400
 
 

@@ -23,7 +23,7 @@ from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.token_ids import Examples
 from kerasmt.text.tokenizer import Tokenizer
 
-DYNAMIC_RATE = 0.1
+DYNAMIC_RATE = 1.0
 _WINDOW = 32  # steps of truncated backpropagation
 _VALIDATION_STREAMS = 16
 

@@ -1,6 +1,6 @@
 """Scoring a text in order: with the state carried over, or learning as it goes, or both."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ from kerasmt.text.token_ids import Ints, TokenIds
 
 _STATIC_STRETCH = 512
 _DYNAMIC_STRETCH = 32
+# Chosen on the Penn Treebank's validation text.
+_TYPICAL_GRADIENT = 0.001
+_PULL = 0.01
 
 
 def _stretches(text: TokenIds, size: int, running: bool) -> Iterator[tuple[Ints, Ints, bool]]:
@@ -27,6 +30,27 @@ def _stretches(text: TokenIds, size: int, running: bool) -> Iterator[tuple[Ints,
         for start in range(first, end, size):
             columns = slice(start, min(start + size, end))
             yield previous[:, columns], ids[:, columns], start == first
+
+
+def _damped_descent(weights: list[tf.Variable], rate: float) -> Callable[[list[Tensor]], None]:
+    """w += pull * (trained - w) - rate * g / (1 + rms(g) / typical)
+
+    The gain lies in the weights of rare words, and a plain step large enough for those wrecks the
+    weights that every word uses. The pull lets a subject fade once the text has left it.
+    """
+    trained = [tf.identity(weight) for weight in weights]
+    mean_squares = [tf.Variable(tf.zeros_like(weight)) for weight in weights]
+    steps = tf.Variable(0.0)
+
+    @tf.function(jit_compile=True, autograph=False)
+    def descend(gradients: list[Tensor]) -> None:
+        steps.assign_add(1.0)
+        for weight, start, mean, g in zip(weights, trained, mean_squares, gradients, strict=True):
+            mean.assign_add((g * g - mean) / steps)
+            damping = 1 + tf.sqrt(mean) / _TYPICAL_GRADIENT
+            weight.assign_add(_PULL * (start - weight) - rate * g / damping)
+
+    return descend
 
 
 class Reader:
@@ -44,13 +68,7 @@ class Reader:
         """Score a stretch, then take a gradient step on it. A copy does the learning."""
         copy = copy_without_dropout(self._backbone)
         weights = [weight.value for weight in copy.trainable_weights]
-
-        @tf.function(jit_compile=True, autograph=False)
-        def descend(gradients: list[Tensor]) -> None:
-            for weight, gradient in zip(
-                weights, tf.clip_by_global_norm(gradients, 1.0)[0], strict=True
-            ):
-                weight.assign_sub(rate * gradient)
+        descend = _damped_descent(weights, rate)
 
         def read_and_learn(previous: Tensor, targets: Tensor, state: Nested) -> Nested:
             with tf.GradientTape() as tape:
