@@ -9,6 +9,7 @@ import pytest
 
 import kerasmt
 from kerasmt.cli.application import run
+from kerasmt.tasks.zoo import ZOO
 
 FIRST = Path(__file__).parent / "v1"
 PAIRS = kerasmt.read_parallel(FIRST / "pairs.tsv")
@@ -17,8 +18,25 @@ SENTENCES = {
     "attention_tatoeba_en_fr": {
         "The patient is sick.": ("Le patient est malade.", -0.975),
         "The patient is dead.": ("Le patient est mort.", -0.83),
-    }
+    },
+    "attention_tatoeba_fr_en": {
+        "Mon frère aime ce jardin.": ("My brother likes this garden.", -1.31),
+        "Le patient est malade.": ("The patient is sick.", -1.152),
+    },
+    "cho_tatoeba_en_fr": {
+        "My brother likes this garden.": ("Mon frère aime ce jardin.", -3.301),
+        "The patient is sick.": ("Le patient est malade.", -1.486),
+    },
+    "rctm1_tatoeba_en_fr": {
+        "My brother likes this garden.": ("Mon frère aime ce jardin.", -2.005),
+        "The patient is sick.": ("Le patient est malade.", -1.566),
+    },
+    "rctm2_tatoeba_en_fr": {
+        "My brother likes this garden.": ("Mon frère aime le jardin.", -3.968),
+        "The patient is sick.": ("Le patient est malade.", -3.325),
+    },
 }
+SCORES = {"rnn_tatoeba_fr": {"Le patient est malade.": -18.923, "Malade est patient le.": -47.25}}
 
 
 def test_a_keras_file_and_a_baseline_of_the_first_format_open():
@@ -37,9 +55,29 @@ def test_a_run_of_the_first_format_goes_on(tmp_path, monkeypatch):
     assert resumed == pytest.approx(EXPECTED["resumed"], rel=1e-4)
 
 
-@pytest.mark.parametrize("name", kerasmt.presets())
+@pytest.mark.parametrize("name", SENTENCES)
 def test_a_preset_of_the_zoo_keeps_its_translations_and_scores(name):
     model, sources = kerasmt.Translator.from_preset(name), list(SENTENCES[name])
     targets, scores = zip(*SENTENCES[name].values(), strict=True)
     assert model.translate(sources) == list(targets)
     assert model.score(sources, targets).tolist() == pytest.approx(scores, abs=0.01)
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_a_language_model_of_the_zoo_keeps_its_scores(name):
+    scores = kerasmt.LanguageModel.from_preset(name).score(list(SCORES[name]))
+    assert scores.tolist() == pytest.approx(list(SCORES[name].values()), abs=0.01)
+
+
+def test_the_zoo_is_these_presets_with_their_recipes_and_cards_in_48_mb(capsys):
+    assert kerasmt.presets() == sorted([*SENTENCES, *SCORES])
+    assert sum(file.stat().st_size for file in ZOO.glob("*/*")) < 48e6
+    assert run(["list"]) == 0
+    rows = capsys.readouterr().out.splitlines()[1:]
+    for name, row in zip(kerasmt.presets(), rows, strict=True):
+        assert row.startswith(name)
+        assert (ZOO / name / "recipe.json").is_file()
+        perplexity = json.loads((ZOO / name / "scores.json").read_text())["tatoeba"][
+            "word_perplexity"
+        ]
+        assert f"| {perplexity:.1f} |" in (ZOO / name / "README.md").read_text(encoding="utf-8")
