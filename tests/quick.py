@@ -1,5 +1,8 @@
 """Runs the examples and the notebooks at a reduced size."""
 
+import dataclasses
+
+import kerasmt
 from kerasmt.tasks.task import Task
 
 _whole_fit = Task.fit
@@ -15,3 +18,10 @@ def short_fit(self, *arguments, **options):
         "verbose": 0,
     }
     return _whole_fit(self, *arguments, **options | brief)
+
+
+def reduce_everything():
+    """For a notebook's own process. A few generated pairs stand in for the download."""
+    Task.fit = short_fit
+    data = kerasmt.datasets.phrasebook()
+    kerasmt.datasets.tatoeba = lambda: dataclasses.replace(data, test=data.test.sample(6))

@@ -4,7 +4,7 @@ from nbclient import NotebookClient
 
 from tests import small
 
-REDUCE = "from tests import quick; quick.Task.fit = quick.short_fit"
+REDUCE = "from tests import quick; quick.reduce_everything()"
 
 
 @pytest.mark.parametrize("path", sorted(small.ROOT.glob("notebooks/*.ipynb")), ids=lambda p: p.stem)
