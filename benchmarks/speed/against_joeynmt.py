@@ -43,8 +43,8 @@ def _race(data: Any, minutes: float, bleu: float) -> dict[str, float]:
     return {"minutes": spent, "bleu": reached}
 
 
-def compare(rounds: int, data: Any = None, folder: Path = Path("runs/joeynmt")) -> Figures:
-    data = data or kerasmt.datasets.multi30k()
+def compare(rounds: int) -> Figures:
+    data, folder = kerasmt.datasets.multi30k(), Path("runs/joeynmt")
     theirs = remembered(folder / "curve.json", lambda: _train_joeynmt(data, folder))[-1]
     ours = remembered(folder / "race.json", lambda: _race(data, theirs["minutes"], theirs["bleu"]))
 

@@ -1,6 +1,5 @@
 """The translation task."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, overload
@@ -19,7 +18,7 @@ from kerasmt.options import (
     check_count,
     check_positive,
 )
-from kerasmt.sentence_sums import sum_by_sentence
+from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
 from kerasmt.tasks.export import export_translator
@@ -257,7 +256,7 @@ class Translator(Task):
         """exp of the mean of -log P a target token, the end symbol counted. Nothing is skipped."""
         examples = self._tokenized(as_parallel(x, y))
         tokens = examples["target_ids"].lengths.sum() + len(examples["target_ids"])
-        return math.exp(-self._sentence_scores(examples, length_term).sum() / tokens)
+        return perplexity_of(self._sentence_scores(examples, length_term).sum(), tokens)
 
     def encode(self, sentences: str | Iterable[str]) -> np.ndarray:
         """One vector a sentence: the context, or the mean of the encoder's states."""
