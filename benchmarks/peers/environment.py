@@ -14,7 +14,7 @@ PACKAGES = [
     "numpy",
     "transformers",
     "joeynmt==2.3.0",
-    # JoeyNMT imports these two without requiring them, and calls a method that 0.2.1 dropped.
+    # JoeyNMT imports these two without requiring them, and needs this SentencePiece.
     "importlib_metadata",
     "setuptools",
     "sentencepiece==0.2.0",
