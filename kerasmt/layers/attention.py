@@ -28,7 +28,7 @@ class Attention(BuiltLayer):
         """Weights of shape (batch, queries, source), which are zero where `keep` is false."""
         if self.score == "additive":
             mixed = ops.tanh(self.queries(queries)[:, :, None, :] + keys[:, None, :, :])
-            energies = ops.cast(ops.matmul(mixed, self.energy)[..., 0], "float32")
+            energies = ops.cast(ops.squeeze(ops.matmul(mixed, self.energy), -1), "float32")
         else:
             products = ops.matmul(queries, ops.transpose(keys, (0, 2, 1)))
             energies = ops.cast(products, "float32") * self.query_dim**-0.5

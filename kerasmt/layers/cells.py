@@ -2,12 +2,13 @@
 
 A step is one or two stages. A stage multiplies the first tensor of its state by some columns of
 the recurrent kernel, and `update(x, u, state)` does the rest, element by element: `x` is the
-projected input and `u` is that product. The weights are those of the stock Keras layer, in its
-layout.
+projected input and `u` is that product, each with a tensor for every gate. The weights are those of
+the stock Keras layer, in its layout.
 """
 
 import functools
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import keras
@@ -17,40 +18,39 @@ from kerasmt.layers.base import Tensor
 
 State: TypeAlias = tuple[Tensor, ...]
 Activation: TypeAlias = Callable[[Tensor], Tensor]
-Update: TypeAlias = Callable[[Tensor, Tensor, State], State]
+Gates: TypeAlias = Sequence[Tensor]
+Update: TypeAlias = Callable[[Gates, Gates, State], State]
 
 
-def _plain(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+def _plain(activation: Activation, x: Gates, u: Gates, state: State) -> State:
     """h' = sigma(W x + U h)"""
-    return (activation(x + u),)
+    return (activation(x[0] + u[0]),)
 
 
-def _open_gates(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+def _open_gates(activation: Activation, x: Gates, u: Gates, state: State) -> State:
     """z = sigmoid(W_z x + U_z h), r = sigmoid(W_r x + U_r h)"""
     (hidden,) = state
-    update, reset = ops.split(ops.sigmoid(x + u), 2, axis=-1)
+    update, reset = ops.sigmoid(x[0] + u[0]), ops.sigmoid(x[1] + u[1])
     return reset * hidden, hidden, update
 
 
-def _blend(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+def _blend(activation: Activation, x: Gates, u: Gates, state: State) -> State:
     """h' = z * h + (1 - z) * tanh(W x + U (r * h))"""
     _, hidden, update = state
-    return (update * hidden + (1 - update) * activation(x + u),)
+    return (update * hidden + (1 - update) * activation(x[0] + u[0]),)
 
 
-def _gated_reset_after(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+def _gated_reset_after(activation: Activation, x: Gates, u: Gates, state: State) -> State:
     """h' = z * h + (1 - z) * tanh(W x + r * (U h))"""
     (hidden,) = state
-    x_update, x_reset, x_new = ops.split(x, 3, axis=-1)
-    u_update, u_reset, u_new = ops.split(u, 3, axis=-1)
-    update, reset = ops.sigmoid(x_update + u_update), ops.sigmoid(x_reset + u_reset)
-    return (update * hidden + (1 - update) * activation(x_new + reset * u_new),)
+    update, reset = ops.sigmoid(x[0] + u[0]), ops.sigmoid(x[1] + u[1])
+    return (update * hidden + (1 - update) * activation(x[2] + reset * u[2]),)
 
 
-def _lstm(activation: Activation, x: Tensor, u: Tensor, state: State) -> State:
+def _lstm(activation: Activation, x: Gates, u: Gates, state: State) -> State:
     """c' = f * c + i * tanh(W x + U h), h' = o * tanh(c')"""
     _, memory = state
-    write, forget, new, read = ops.split(x + u, 4, axis=-1)
+    write, forget, new, read = map(operator.add, x, u)
     memory = ops.sigmoid(forget) * memory + ops.sigmoid(write) * activation(new)
     return ops.sigmoid(read) * activation(memory), memory
 
@@ -94,9 +94,15 @@ def split_by_stage(columns: Tensor, widths: list[int]) -> list[Tensor]:
     return [columns] if len(widths) == 1 else ops.split(columns, widths[:1], axis=-1)
 
 
+def split_by_gate(columns: Tensor, state: State) -> Gates:
+    gates = columns.shape[-1] // state[0].shape[-1]
+    return [columns] if gates == 1 else ops.split(columns, gates, axis=-1)
+
+
 def advance(stages: list[Stage], projected: Tensor, state: State) -> State:
     """One step of a cell."""
     parts = split_by_stage(projected, [stage.kernel.shape[1] for stage in stages])
     for stage, part in zip(stages, parts, strict=True):
-        state = stage.update(part, stage.product(state), state)
+        x, u = split_by_gate(part, state), split_by_gate(stage.product(state), state)
+        state = stage.update(x, u, state)
     return state

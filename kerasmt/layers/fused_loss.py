@@ -1,4 +1,4 @@
-"""A softmax cross-entropy that makes its gradient in the same pass over the logits."""
+"""A softmax cross-entropy that makes its gradient along with its value."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,32 +6,50 @@ from typing import Any
 import tensorflow as tf
 
 from kerasmt.layers import xla
-from kerasmt.layers.base import Tensor
+from kerasmt.layers.base import Nested, Tensor
 
 # oneDNN and XLA both compile code for each shape, so the rows come in few sizes.
 _ROWS_STEP = 64
 
 
+def _wide(tensor: Tensor) -> Tensor:
+    return tf.cast(tensor, tf.float32)
+
+
+def _powers(products: Tensor, bias: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Return exp(logits - top), its sums, and `top`, which is near each row's largest logit.
+
+    XLA reduces a stored tensor several times faster than an expression. Compiled as one with
+    `_softmax_terms`, this would also store float32 copies of both wide tensors.
+    """
+    top = _wide(tf.reduce_max(products + tf.cast(bias, products.dtype), axis=1, keepdims=True))
+    powers = tf.exp(_wide(products) + bias - top)
+    if products.dtype == tf.bfloat16:  # it has the range of float32, which float16 lacks
+        powers = tf.cast(powers, tf.bfloat16)
+    return powers, tf.reduce_sum(_wide(powers), axis=1, keepdims=True), top
+
+
 def _softmax_terms(
-    products: Tensor, bias: Tensor, outcomes: Tensor, smoothing: float, skipped: int
+    products: Tensor,
+    bias: Tensor,
+    shifted: Nested,
+    outcomes: Tensor,
+    smoothing: float,
+    skipped: int,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Return the log-probabilities, the losses, and the losses' gradients at the logits."""
-    size = products.shape[1]
-    wide = tf.cast(products, tf.float32)
-    logits = wide + bias
-    top = tf.reduce_max(logits, axis=1, keepdims=True)
-    powers = tf.exp(logits - top)
-    total = tf.reduce_sum(powers, axis=1, keepdims=True)
+    size, (powers, total, top) = products.shape[1], shifted
     normaliser = (top + tf.math.log(total))[:, 0]
-    chosen = tf.gather(wide, outcomes, batch_dims=1) + tf.gather(bias, outcomes)
+    chosen = _wide(tf.gather(products, outcomes, batch_dims=1)) + tf.gather(bias, outcomes)
     losses = normaliser - (1 - smoothing) * chosen
     each = smoothing / (size - skipped)
-    if smoothing:  # XLA sums a whole input faster than a weighted expression
-        permitted = tf.reduce_sum(wide, axis=1) - tf.reduce_sum(wide[:, :skipped], axis=1)
-        losses -= each * (permitted + tf.reduce_sum(bias[skipped:]))
+    if smoothing:
+        every, barred = (tf.reduce_sum(_wide(p), 1) for p in (products, products[:, :skipped]))
+        losses -= each * (every - barred + tf.reduce_sum(bias[skipped:]))
     share = each * tf.cast(tf.range(size) >= skipped, tf.float32)
     wanted = tf.where(tf.equal(tf.range(size), outcomes[:, None]), share + (1 - smoothing), share)
-    return chosen - normaliser, losses, tf.cast(powers * (1 / total) - wanted, products.dtype)
+    d_logits = _wide(powers) * (1 / total) - wanted
+    return chosen - normaliser, losses, tf.cast(d_logits, products.dtype)
 
 
 def cross_entropy(
@@ -48,8 +66,9 @@ def cross_entropy(
     @tf.custom_gradient
     def fused(features: Tensor, kernel: Tensor, bias: Tensor) -> tuple[Any, Callable[..., Any]]:
         products = tf.matmul(features, kernel, transpose_b=True)
+        shifted = xla.fuse(_powers, min(kernel.shape))(products, bias)
         terms = xla.fuse(_softmax_terms, min(kernel.shape))
-        log_probs, losses, d_logits = terms(products, bias, outcomes, smoothing, skipped)
+        log_probs, losses, d_logits = terms(products, bias, shifted, outcomes, smoothing, skipped)
 
         def gradient(_: Tensor, d_losses: Tensor) -> tuple[Tensor, Tensor, Tensor]:
             # Scaling the narrow side of each product saves a pass over the wide one.

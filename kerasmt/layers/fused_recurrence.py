@@ -2,6 +2,9 @@
 
 Autodiff adds a small product to the recurrent kernel's gradient at every step. Here the backward
 loop only passes the state's gradient along, and one large product follows it.
+
+Each stage's projected input comes in two terms: a `part` that changes with time, and an `offset`
+for each sentence that does not.
 """
 
 import functools
@@ -10,111 +13,157 @@ from typing import Any
 
 import tensorflow as tf
 
-from kerasmt.layers import xla
+from kerasmt.layers import lanes, xla
 from kerasmt.layers.base import Nested, Tensor
-from kerasmt.layers.cells import Stage, State, Update, split_by_stage
+from kerasmt.layers.cells import Stage, State, Update, split_by_gate, split_by_stage
+
+_LANES = 2
+
+
+def _cast(tensors: Nested, dtype: tf.DType) -> Nested:
+    return tf.nest.map_structure(lambda tensor: tf.cast(tensor, dtype), tensors)
+
+
+def _in_float32(part: Tensor, offset: Tensor, u: Tensor, state: State) -> Nested:
+    """An update's arguments. In a narrower type, XLA would round after every operation."""
+    parts, offsets, u = _cast([split_by_gate(t, state) for t in (part, offset, u)], tf.float32)
+    return list(map(tf.add, parts, offsets)), u, _cast(state, tf.float32)
 
 
 @functools.cache
-def _reverse(update: Update) -> Callable[..., Nested]:
-    """The gradients of `update`'s arguments. Redoing the gates costs less than storing them."""
+def _apply(update: Update) -> Callable[..., State]:
+    return lambda *given: _cast(update(*_in_float32(*given)), given[0].dtype)
 
-    def reverse(x: Tensor, u: Tensor, state: State, d_new: State, d_output: Tensor) -> Nested:
+
+@functools.cache
+def _reverse(update: Update, alike: bool) -> Callable[..., Nested]:
+    """The gradients of `update`'s arguments. Redoing the gates costs less than storing them.
+
+    If those of `x` and `u` are `alike`, one stands for both.
+    """
+
+    def reverse(given: Nested, d_new: State, d_output: Tensor) -> Nested:
+        arguments, dtype = _in_float32(*given), d_output.dtype
         with tf.GradientTape() as tape:
-            tape.watch((x, u, state))
-            new = update(x, u, state)
+            tape.watch(arguments)
+            new = update(*arguments)
+        d_new, d_output = _cast((d_new, d_output), tf.float32)
         upstream = (d_new[0] + d_output, *d_new[1:])
-        return tape.gradient(new, (x, u, state), upstream, unconnected_gradients="zero")
+        gradients = tape.gradient(new, arguments, upstream, unconnected_gradients="zero")
+        d_x, d_u, d_state = _cast(gradients, dtype)
+        return [tf.concat(gates, axis=1) for gates in ([d_x] if alike else [d_x, d_u])], d_state
 
     return reverse
 
 
-def _arrays(like: Tensor, count: int) -> list[tf.TensorArray]:
-    steps = tf.shape(like)[0]
-    return [tf.TensorArray(like.dtype, steps, clear_after_read=False) for _ in range(count)]
+def _shaped_like(tensors: Nested, model: Nested) -> Nested:
+    return tf.nest.map_structure(lambda a, b: tf.ensure_shape(a, b.shape), tensors, model)
 
 
-def _shaped_like(state: State, model: State) -> State:
-    return tuple(tf.ensure_shape(a, b.shape) for a, b in zip(state, model, strict=True))
-
-
-def _forward(stages: list[Stage], parts: list[Tensor], initial: State) -> Nested:
-    """Return the last state, the outputs, and each stage's record of (product, *state)."""
-    steps, units = tf.shape(parts[0])[0], initial[0].shape[1]
+def _forward(stages: list[Stage], parts: Nested, offsets: Nested, initial: list[State]) -> Nested:
+    """Return the last state, the outputs' rows, and each stage's record of (product, *state)."""
+    steps, count, units = tf.shape(parts[0])[0], len(initial), stages[0].kernel.shape[0]
+    arrays = functools.partial(lanes.records, parts[0].dtype, steps * count)
     # A second stage starts from three tensors: r * h, h and z.
-    records = [_arrays(parts[0], 1 + size) for size in (len(initial), 3)[: len(stages)]]
+    sizes = zip(parts, (len(initial[0]), 3), strict=False)
+    records = [arrays([part.shape[2], *[units] * size]) for part, size in sizes]
 
-    def body(time: Tensor, state: State, outputs: tf.TensorArray, records: Nested) -> Nested:
-        written = []
-        for stage, part, record in zip(stages, parts, records, strict=True):
-            product = stage.product(state)
-            values = (product, *state)
-            written.append([a.write(time, value) for a, value in zip(record, values, strict=True)])
-            state = xla.fuse(stage.update, units)(part[time], product, state)
-        return time + 1, _shaped_like(state, initial), outputs.write(time, state[0]), written
+    def body(time: Tensor, states: list[State], outputs: tf.TensorArray, records: Nested) -> Nested:
+        states, records = list(states), list(records)
+        for lane, inputs in enumerate(lanes.split([part[time] for part in parts], count)):
+            slot, state = time * count + lane, states[lane]
+            for index, stage in enumerate(stages):
+                product = stage.product(state)
+                records[index] = lanes.write(records[index], slot, (product, *state))
+                update = xla.fuse(_apply(stage.update), units)
+                state = update(inputs[index], offsets[lane][index], product, state)
+            states[lane], outputs = state, outputs.write(slot, state[0])
+        return time + 1, _shaped_like(states, initial), outputs, records
 
-    start = (0, initial, _arrays(parts[0], 1)[0], records)
+    start = (0, initial, *arrays([units]), records)
     _, final, outputs, records = tf.while_loop(lambda time, *_: time < steps, body, start)
-    return final, outputs.stack(), records
+    return lanes.join(final), outputs.concat(), records
 
 
 def _backward(
-    stages: list[Stage], parts: list[Tensor], records: Nested, d_final: State, d_outputs: Tensor
+    stages: list[Stage],
+    parts: Nested,
+    offsets: Nested,
+    records: Nested,
+    d_final: list[State],
+    d_outputs: Tensor,
 ) -> Nested:
-    """Return the first state's gradient, and each stage's gradients of (input, product)."""
-    units = stages[0].kernel.shape[0]
-    transposed = [tf.transpose(stage.kernel) for stage in stages]
+    """Return the first state's gradient, and the rows of each stage's from `_reverse`."""
+    steps, count, units = tf.shape(parts[0])[0], len(d_final), stages[0].kernel.shape[0]
+    # Only the cell that has a recurrent bias does more with `u` than add it to `x`.
+    alike = stages[0].bias is None
 
-    def body(time: Tensor, d_state: State, gradients: Nested) -> Nested:
-        written, d_output = list(gradients), d_outputs[time]
-        for index in reversed(range(len(stages))):
-            product, *state = [array.read(time) for array in records[index]]
-            reverse = xla.fuse(_reverse(stages[index].update), units)
-            arguments = (parts[index][time], product, tuple(state), d_state, d_output)
-            d_part, d_product, d_state = reverse(*arguments)
-            d_parts, d_products = gradients[index]
-            written[index] = [d_parts.write(time, d_part), d_products.write(time, d_product)]
-            d_output = tf.matmul(d_product, transposed[index])
-        return time - 1, _shaped_like((d_state[0] + d_output, *d_state[1:]), d_final), written
+    def body(time: Tensor, d_states: list[State], gradients: Nested) -> Nested:
+        d_states, gradients = list(d_states), list(gradients)
+        now = lanes.split([sequence[time] for sequence in (d_outputs, *parts)], count)
+        for lane, (d_output, *inputs) in enumerate(now):
+            slot, d_state = time * count + lane, d_states[lane]
+            for index, stage in reversed(list(enumerate(stages))):
+                product, *state = [array.read(slot) for array in records[index]]
+                given = (inputs[index], offsets[lane][index], product, tuple(state))
+                reverse = xla.fuse(_reverse(stage.update, alike), units)
+                d_terms, d_state = reverse(given, d_state, d_output)
+                gradients[index] = lanes.write(gradients[index], slot, d_terms)
+                d_output = tf.matmul(d_terms[-1], stage.kernel, transpose_b=True)
+            d_states[lane] = (d_state[0] + d_output, *d_state[1:])
+        return time - 1, _shaped_like(d_states, d_final), gradients
 
-    start = (tf.shape(d_outputs)[0] - 1, d_final, [_arrays(d_outputs, 2) for _ in stages])
+    widths = [[part.shape[2]] * (1 if alike else 2) for part in parts]
+    start = (steps - 1, d_final, [lanes.records(d_outputs.dtype, steps * count, w) for w in widths])
     _, d_initial, gradients = tf.while_loop(lambda time, *_: time >= 0, body, start)
-    return d_initial, [[array.stack() for array in pair] for pair in gradients]
+    return lanes.join(d_initial), [[array.concat() for array in stage] for stage in gradients]
 
 
-def _rows(sequence: Tensor) -> Tensor:
-    return tf.reshape(sequence, (-1, sequence.shape[-1]))
+def _in_steps(rows: Tensor, like: Tensor) -> Tensor:
+    """Give `rows` the time and batch axes of `like`."""
+    shaped = tf.reshape(rows, (tf.shape(like)[0], tf.shape(like)[1], rows.shape[1]))
+    return tf.ensure_shape(shaped, (*like.shape[:2], rows.shape[1]))
 
 
-def run(stages: list[Stage], projected: Tensor, state: State) -> tuple[State, Tensor]:
-    """Scan a cell over `projected`, which has time first. Return the last state and the outputs."""
+def _total(tensor: Tensor, like: Tensor) -> Tensor:
+    """Sum to the shape of `like`. A product is quick, and adds in float32 whatever the type."""
+    rows = tf.reshape(tensor, (-1, tf.size(like)))
+    return tf.reshape(tf.matmul(tf.ones((1, tf.shape(rows)[0]), rows.dtype), rows), tf.shape(like))
+
+
+def run(
+    stages: list[Stage], inputs: Tensor, kernel: Tensor, offset: Tensor, state: State
+) -> tuple[State, Tensor]:
+    """The last state and the outputs of a cell that reads `inputs @ kernel + offset`, by time."""
     # A variable that is read inside a custom gradient would need a gradient of its own.
     stages = [stage._replace(kernel=tf.convert_to_tensor(stage.kernel)) for stage in stages]
-    parts = split_by_stage(projected, [stage.kernel.shape[1] for stage in stages])
     kernels = [stage.kernel for stage in stages]
     biases = [stage.bias for stage in stages if stage.bias is not None]
-    arguments = (parts, state, kernels, biases)
+    widths = [kernel.shape[1] for kernel in kernels]
+    parts = [tf.tensordot(inputs, columns, 1) for columns in split_by_stage(kernel, widths)]
+    offsets = split_by_stage(tf.broadcast_to(offset, (tf.shape(inputs)[1], sum(widths))), widths)
+    arguments = (parts, offsets, state, kernels, biases)
+    count = _LANES if xla.is_worth_it(kernels[0].shape[0]) else 1
 
     @tf.custom_gradient
     def recurrence(*flat: Tensor) -> tuple[list[Tensor], Callable[..., Any]]:
-        parts, state, _, _ = tf.nest.pack_sequence_as(arguments, flat)
-        final, outputs, records = _forward(stages, parts, state)
+        parts, offsets, state, _, _ = tf.nest.pack_sequence_as(arguments, flat)
+        fixed = (stages, parts, lanes.split(offsets, count))
+        final, outputs, records = _forward(*fixed, lanes.split(state, count))
 
         def gradient(d_outputs: Tensor, *d_final: Tensor) -> list[Tensor]:
-            dense = [tf.convert_to_tensor(tensor) for tensor in d_final]
-            d_state, gradients = _backward(
-                stages, parts, records, _shaped_like(tuple(dense), state), d_outputs
-            )
-            d_products = [_rows(d_product) for _, d_product in gradients]
+            d_final = _shaped_like(tuple(map(tf.convert_to_tensor, d_final)), state)
+            d_state, rows = _backward(*fixed, records, lanes.split(d_final, count), d_outputs)
+            d_parts = [_in_steps(d_terms[0], parts[0]) for d_terms in rows]
             d_kernels = [
-                tf.matmul(_rows(record[1].stack()), d_product, transpose_a=True)
-                for record, d_product in zip(records, d_products, strict=True)
+                tf.matmul(record[1].concat(), d_terms[-1], transpose_a=True)
+                for record, d_terms in zip(records, rows, strict=True)
             ]
-            # BiasAddGrad sums in float32, whatever the type.
-            d_biases = [tf.raw_ops.BiasAddGrad(out_backprop=d_products[0]) for _ in biases]
-            return [*(d_part for d_part, _ in gradients), *d_state, *d_kernels, *d_biases]
+            d_biases = [_total(rows[0][-1], bias) for bias in biases]
+            gradients = (d_parts, list(map(_total, d_parts, offsets)), d_state, d_kernels, d_biases)
+            return _shaped_like(tf.nest.flatten(gradients), list(flat))
 
-        return [outputs, *final], gradient
+        return [_in_steps(outputs, parts[0]), *_shaped_like(final, state)], gradient
 
     outputs, *final = recurrence(*tf.nest.flatten(arguments))
     return tuple(final), outputs

@@ -1,5 +1,6 @@
 """One recurrent layer, over whole sequences or a step at a time."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import keras
@@ -78,7 +79,7 @@ class Recurrence(BuiltLayer):
         """What `call` and `step` take as `context`. Compute it once a sentence."""
         if self.cell_name is None:
             return context
-        return ops.matmul(context, self.cast(self.stock.cell.kernel[self.input_dim :]))
+        return ops.matmul(context, self._kernels()[1])
 
     def call(
         self,
@@ -92,17 +93,16 @@ class Recurrence(BuiltLayer):
         if self.cell_name is None or (training and context is None and self._runs_on_cudnn()):
             return self._call_stock(inputs, state, context, training)
 
-        stages = self._stages()
-        projected = self._project(ops.transpose(inputs, (1, 0, 2)), context)  # time first
+        stages, inputs = self._stages(), ops.transpose(inputs, (1, 0, 2))  # time first
         if training and ON_TENSORFLOW:
-            state, outputs = fused_recurrence.run(stages, projected, state)
+            state, outputs = fused_recurrence.run(stages, inputs, *self._input_map(context), state)
         else:
 
             def step(state: State, projected: Tensor) -> tuple[State, Tensor]:
                 state = cells.advance(stages, projected, state)
                 return state, state[0]
 
-            state, outputs = scan(step, state, projected)
+            state, outputs = scan(step, state, self._project(inputs, context))
         return ops.transpose(outputs, (1, 0, 2)), state
 
     def step(
@@ -115,6 +115,19 @@ class Recurrence(BuiltLayer):
             return output, tuple(tree.flatten(new_state))
         state = cells.advance(self._stages(), self._project(inputs, context), tuple(state))
         return state[0], state
+
+    def _stepper(self) -> Callable[[Tensor, State, Tensor], tuple[Tensor, State]]:
+        """`step` for a loop whose context changes, and is not projected. Weights are cast once."""
+        if self.cell_name is None:
+            return self.step
+        stages, (kernel, bias) = self._stages(), self._input_map(None)
+
+        def step(inputs: Tensor, state: State, context: Tensor) -> tuple[Tensor, State]:
+            joined = ops.concatenate([inputs, context], axis=-1)
+            state = cells.advance(stages, ops.add(ops.matmul(joined, kernel), bias), state)
+            return state[0], state
+
+        return step
 
     def gates(self, inputs: Tensor) -> Tensor:
         """The update and reset gates from a blank state, shape (batch, time, 2, units)."""
@@ -140,15 +153,20 @@ class Recurrence(BuiltLayer):
 
     def _project(self, inputs: Tensor, context: Tensor | None) -> Tensor:
         """W x + C c + b, for every gate and every step in one product."""
-        kernel, bias = self.stock.cell.kernel, self.stock.cell.bias
-        if context is not None:
-            kernel = kernel[: self.input_dim]
-        if self.cell_name == "gru_reset_after":
-            bias = bias[0]
-        projected = ops.matmul(inputs, self.cast(kernel))
+        kernel, offset = self._input_map(context)
+        return ops.add(ops.matmul(inputs, kernel), offset)
+
+    def _input_map(self, context: Tensor | None) -> tuple[Tensor, Tensor]:
+        """W, and C c + b."""
+        bias = self.stock.cell.bias
+        bias = self.cast(bias[0] if self.cell_name == "gru_reset_after" else bias)
         if context is None:
-            return ops.add(projected, self.cast(bias))
-        return projected + ops.add(context, self.cast(bias))
+            return self.cast(self.stock.cell.kernel), bias
+        return self._kernels()[0], ops.add(context, bias)
+
+    def _kernels(self) -> list[Tensor]:
+        """W and C. The gradient of a split is several times quicker than that of a slice."""
+        return ops.split(self.cast(self.stock.cell.kernel), [self.input_dim])
 
     def _stages(self) -> list[Stage]:
         name, cell = str(self.cell_name), self.stock.cell

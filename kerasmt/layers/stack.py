@@ -69,6 +69,18 @@ class RecurrentStack(BuiltLayer):
     ) -> tuple[Tensor, StackState]:
         return self._climb(Recurrence.step, inputs, state, contexts, training=False)
 
+    def stepper(self) -> Callable[[Tensor, StackState, Tensor], tuple[Tensor, StackState]]:
+        """`step` for a context that changes at every step, and so is not projected first."""
+        steps = {layer: layer._stepper() for layer in self.recurrences}
+
+        def step(inputs: Tensor, state: StackState, context: Tensor) -> tuple[Tensor, StackState]:
+            def run(layer: Recurrence, inputs: Tensor, state: State, _: None) -> Any:
+                return steps[layer](inputs, state, context)
+
+            return self._climb(run, inputs, state, None, training=False)
+
+        return step
+
     def _climb(
         self,
         run: Callable[..., tuple[Tensor, State]],

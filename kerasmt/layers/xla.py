@@ -22,8 +22,10 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return tf.function(function, jit_compile=True, autograph=False)
 
 
+def is_worth_it(width: int) -> bool:
+    """True for a layer of this width or more, in a graph, on a CPU."""
+    return width >= SMALLEST_WORTH_COMPILING and not has_gpu() and not tf.executing_eagerly()
+
+
 def fuse(function: Callable[..., Any], width: int) -> Callable[..., Any]:
-    """Compile `function` if it works for a layer of this width, in a graph, on a CPU."""
-    if width < SMALLEST_WORTH_COMPILING or has_gpu() or tf.executing_eagerly():
-        return function
-    return _compiled(function)
+    return _compiled(function) if is_worth_it(width) else function

@@ -133,19 +133,14 @@ class AttentionEncoderDecoder(Backbone):
         return Starts(State(hidden, layers[:, -self.decoder.output_dim :]))
 
     def step(self, token_ids: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
-        state, context = self._advance(self.target_embedding(token_ids), state, memory)
-        return self._read_out(state.output, context), state
-
-    def _advance(self, word: Tensor, state: State, memory: Memory) -> tuple[State, Tensor]:
-        """Return s_t and c_t."""
+        word = self.target_embedding(token_ids)
         if self.attends_first:
             context, _ = self._attend(state.output, memory)
-            in_gates = self.decoder.project_context(context)
-            output, hidden = self.decoder.step(word, state.hidden, in_gates)
+            output, hidden = self.decoder.stepper()(word, state.hidden, context)
         else:
             output, hidden = self.decoder.step(word, state.hidden)
             context, _ = self._attend(output, memory)
-        return State(hidden, output), context
+        return self._read_out(output, context), State(hidden, output)
 
     def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Return s_t, c_t and the weights a_tj, for all `t`."""
@@ -156,9 +151,12 @@ class AttentionEncoderDecoder(Backbone):
             states, _ = self.decoder(words, state=start.hidden, training=training)
             return states, *self._attend(states, memory)
 
+        step = self.decoder.stepper()
+
         def advance(state: State, word: Tensor) -> tuple[State, Tensor]:
-            state, context = self._advance(word, state, memory)
-            return state, ops.concatenate([state.output, context], axis=-1)
+            context, _ = self._attend(state.output, memory)
+            output, hidden = step(word, state.hidden, context)
+            return State(hidden, output), ops.concatenate([output, context], axis=-1)
 
         _, joined = scan(advance, start, ops.transpose(words, (1, 0, 2)))
         joined = ops.transpose(joined, (1, 0, 2))

@@ -1,5 +1,6 @@
 """The fused and compiled paths against stock Keras and autodiff."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,6 +11,7 @@ from kerasmt import layers
 from kerasmt.layers import xla
 from kerasmt.layers.cells import CELLS
 from kerasmt.layers.top_k import top_k
+from kerasmt.training.precision import computing_in
 from tests import small
 
 WIDTHS = pytest.mark.parametrize("width", [5, xla.SMALLEST_WORTH_COMPILING])
@@ -50,6 +52,42 @@ def test_the_fused_recurrence_equals_the_stock_layer_with_its_gradients(cell, wi
     small.assert_same_weights(with_gradients(fused, tensors), with_gradients(stock, tensors), 1e-4)
 
 
+@pytest.mark.parametrize("cell", ["gru", "gru_reset_after"])
+def test_lanes_of_any_sizes_give_the_plain_loop_from_one_trace(cell):
+    layer = layers.Recurrence(3, xla.SMALLEST_WORTH_COMPILING, cell)
+    weights = [weight.value for weight in layer.trainable_weights]
+
+    def results(inputs, training=True):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            outputs, (last,) = layer(inputs, training=training)
+            loss = tf.reduce_sum(tf.sin(outputs)) + tf.reduce_sum(last)
+        return [outputs, last, *tape.gradient(loss, [inputs, *weights])]
+
+    fused = tf.function(results, [tf.TensorSpec((None, None, 3))], autograph=False)
+    for inputs in (noise(1, 4, 3), noise(3, 1, 3), noise(5, 7, 3)):
+        small.assert_same_weights(fused(inputs), results(inputs, training=False), 1e-4)
+
+
+@pytest.mark.parametrize("cell", ["gru", "gru_reset_after"])
+def test_in_bfloat16_the_fused_paths_stay_close_to_plain_float32(cell):
+    width = xla.SMALLEST_WORTH_COMPILING
+    model = keras.Sequential([layers.Recurrence(3, width, cell), layers.SoftmaxOutput(300, width)])
+    recurrence, output = model.layers
+    output.bias.assign(3 * noise(300))
+    weights = [weight.value for layer in model.layers for weight in layer.trainable_weights]
+
+    def losses(training):
+        states = tf.reshape(recurrence(noise(16, 20, 3), training=training)[0], (-1, width))
+        return output.target_losses(states, tf.range(320) % 300, 0.1, training)[1] / 20
+
+    expected = with_gradients(lambda: losses(False), weights)
+    with computing_in(model, "mixed_bfloat16"):
+        found = with_gradients(lambda: losses(True), weights)
+    for ours, plain in zip(found, expected, strict=True):
+        assert 0 < np.linalg.norm(ours - plain) < 0.02 * np.linalg.norm(plain)
+
+
 @pytest.mark.parametrize("cell", ["lstm", "gru_reset_after"])
 def test_with_a_gpu_training_takes_the_stock_layer_that_calls_cudnn(cell, monkeypatch):
     layer, inputs, calls = layers.Recurrence(3, 4, cell), noise(2, 5, 3), []
@@ -77,6 +115,15 @@ def test_the_fused_loss_equals_tensorflows_with_its_gradients(smoothing, width):
         lambda: layer.target_losses(features, targets, smoothing, True)[1], tensors
     )
     small.assert_same_weights(fused, with_gradients(stock, tensors), 2e-4)
+
+
+def test_the_fused_loss_holds_for_large_logits_whose_product_and_bias_disagree():
+    layer = layers.SoftmaxOutput(3, 1)
+    layer.kernel.assign([[200.0], [0.0], [-5.0]])
+    layer.bias.assign([-200.0, 0.0, 1.0])
+    features, targets = tf.ones((3, 1)), tf.range(3)
+    fused, plain = (layer.target_losses(features, targets, 0.1, t) for t in (True, False))
+    small.assert_same_weights(fused, plain, 1e-4)
 
 
 def test_the_class_factored_output_is_normalised_and_scores_a_target_as_it_ranks_it():
