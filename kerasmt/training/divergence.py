@@ -6,6 +6,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from kerasmt.training.run import Run
 
@@ -18,12 +19,13 @@ class DivergenceGuard(keras.callbacks.Callback):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run = run
-        self._good: list[np.ndarray] | None = None
-        self._untried: list[np.ndarray] | None = None
+        self._good: list[tf.Tensor] | None = None
+        self._untried: list[tf.Tensor] | None = None
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         if batch % _STEPS_BETWEEN_COPIES == 0:
-            self._untried = self.model.get_weights()
+            # TensorFlow puts off the copying until the update, which writes new values anyway.
+            self._untried = [tf.identity(weight.value) for weight in self.model.weights]
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         finite = math.isfinite(logs["loss"])
@@ -35,7 +37,7 @@ class DivergenceGuard(keras.callbacks.Callback):
             self._check_weights()  # no further step would show that the last update broke them
 
     def _check_weights(self) -> None:
-        if not all(np.isfinite(weights).all() for weights in self.model.get_weights()):
+        if not all(math.isfinite(tf.reduce_sum(weight.value)) for weight in self.model.weights):
             self._recover()
 
     def _recover(self) -> None:
