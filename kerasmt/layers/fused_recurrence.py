@@ -97,6 +97,9 @@ def _backward(
     steps, count, units = tf.shape(parts[0])[0], len(d_final), stages[0].kernel.shape[0]
     # Only the cell that has a recurrent bias does more with `u` than add it to `x`.
     alike = stages[0].bias is None
+    # oneDNN takes three times as long over a float32 kernel that it must transpose itself.
+    in_float32 = d_outputs.dtype == tf.float32
+    kernels = [tf.transpose(stage.kernel) if in_float32 else stage.kernel for stage in stages]
 
     def body(time: Tensor, d_states: list[State], gradients: Nested) -> Nested:
         d_states, gradients = list(d_states), list(gradients)
@@ -109,7 +112,7 @@ def _backward(
                 reverse = xla.fuse(_reverse(stage.update, alike), units)
                 d_terms, d_state = reverse(given, d_state, d_output)
                 gradients[index] = lanes.write(gradients[index], slot, d_terms)
-                d_output = tf.matmul(d_terms[-1], stage.kernel, transpose_b=True)
+                d_output = tf.matmul(d_terms[-1], kernels[index], transpose_b=not in_float32)
             d_states[lane] = (d_state[0] + d_output, *d_state[1:])
         return time - 1, _shaped_like(d_states, d_final), gradients
 
