@@ -3,7 +3,7 @@
     python -m benchmarks.speed [--json] [--rounds N] [--only cho ...]
 
 The first run installs the peers in an environment of their own, in the user's cache folder.
-`joeynmt` trains that peer once, which takes an hour or more, and keeps it in `runs/joeynmt`.
+`joeynmt` trains that peer once, which takes most of an hour, and keeps it in `runs/joeynmt`.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
     options = parser.parse_args()
     figures = {k: v for name in options.only for k, v in MEASURES[name](options.rounds).items()}

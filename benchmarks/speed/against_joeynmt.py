@@ -53,6 +53,10 @@ def compare(rounds: int) -> Figures:
     sources = data.validation.sources[:256]
     with serving("joeynmt_translating.py", folder) as ask:
         weights = {"JoeyNMT": int(ask("weights")), "kerasmt": model.backbone.count_params()}
+        written = {
+            "JoeyNMT": json.loads(ask(json.dumps(sources))),
+            "kerasmt": model.translate(sources),
+        }
         sides = {
             "JoeyNMT": timed(ask, json.dumps(sources)),
             "kerasmt": timed(model.translate, sources),
@@ -65,9 +69,10 @@ def compare(rounds: int) -> Figures:
             f"Validation BLEU: {name}": {"median": run["bleu"]},
             f"Minutes to it: {name}": {"median": run["minutes"]},
             f"Millions of weights, translating: {name}": {"median": weights[name] / 1e6},
+            f"Words written: {name}": {"median": len(" ".join(written[name]).split())},
             f"Sentences a second: {name}": spread([len(sources)] * rounds, seconds[name]),
         }
     return figures | {
-        "Minutes, as a share of JoeyNMT's": {"median": ours["minutes"] / theirs["minutes"]},
+        "Times sooner to JoeyNMT's BLEU": {"median": theirs["minutes"] / ours["minutes"]},
         "Sentences a second, times JoeyNMT's": spread(*seconds.values()),
     }

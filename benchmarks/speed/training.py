@@ -53,7 +53,7 @@ def cho(rounds: int) -> Figures:
             sides["PyTorch, float32"] = lambda: tokens / float(ask("float32"))
             if best != "float32":  # elsewhere bfloat16 is emulated, and slower for both sides
                 sides["PyTorch, bfloat16"] = lambda: tokens / float(ask("bfloat16"))
-            rates = alternate(sides | {"product": product_timer(best)}, rounds)
+            rates = alternate(sides | {"product": product_timer(best)}, 5 * rounds)
 
     ours, work = rates[f"kerasmt, {best}"], multiply_adds_a_token(model, batches)
     faster = max((rates[name] for name in rates if name.startswith("PyTorch")), key=sum)
