@@ -22,6 +22,12 @@ _NUMBER = tf.TensorSpec([], tf.float32)
 _TOKENS_TO_SCORE = 2048
 _TOKENS_TO_SEARCH = 4096
 _HYPOTHESES_TO_SEARCH = 640
+_COLUMNS_STEP = 8
+
+
+def _in_few_widths(ids: Ints) -> Ints:
+    """oneDNN compiles and keeps code for each shape, which comes to hundreds of megabytes."""
+    return np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
 
 
 def check_lengths(examples: Examples) -> Examples:
@@ -78,7 +84,8 @@ class Inference:
     ) -> Iterator[tuple[Ints, Hypotheses]]:
         """Yield the row numbers of each batch, and its hypotheses."""
         for rows in self._search_batches(sources, beam_size):
-            found = self._beam(sources.padded(rows), beam_size, limits[rows], float(length_penalty))
+            source_ids = _in_few_widths(sources.padded(rows))
+            found = self._beam(source_ids, beam_size, limits[rows], float(length_penalty))
             yield rows, Hypotheses(*(field.numpy() for field in found))
 
     def sample(
@@ -98,7 +105,8 @@ class Inference:
         for rows in self._search_batches(sources, draws):
             shape = (limits[rows].max() + 1, draws)  # time first, so more room changes no draw
             noise = [np.random.default_rng(seeds[row]).random(shape, np.float32).T for row in rows]
-            arguments = (sources.padded(rows), np.stack(noise), limits[rows], float(temperature))
+            source_ids = _in_few_widths(sources.padded(rows))
+            arguments = (source_ids, np.stack(noise), limits[rows], float(temperature))
             if top_k is None:
                 found = self._sample(*arguments)
             else:

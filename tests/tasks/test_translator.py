@@ -68,6 +68,23 @@ def test_changing_shapes_trace_nothing_anew(translator):
     assert translator._inference._beam.function.experimental_get_tracing_count() == 1
 
 
+def test_search_sees_few_widths_and_finds_what_it_would_without_padding(translator, monkeypatch):
+    search, widths = translator._inference._beam, set()
+
+    def watched(source_ids, *options):
+        widths.add(source_ids.shape[1])
+        found = search(source_ids, *options)
+        plain = search(source_ids[:, : np.count_nonzero(source_ids) + 1], *options)
+        np.testing.assert_array_equal(found.token_ids, plain.token_ids)
+        np.testing.assert_allclose(found.log_probs, plain.log_probs, atol=1e-4)
+        return found
+
+    monkeypatch.setattr(translator._inference, "_beam", watched)
+    for count in range(1, 16):
+        translator.translate(" ".join(["one"] * count))
+    assert widths == {8, 16}
+
+
 def test_threads_get_the_results_of_calls_in_turn(translator, preset):
     untraced = kerasmt.Translator.from_preset(preset)
     with ThreadPoolExecutor(4) as pool:
