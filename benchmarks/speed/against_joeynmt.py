@@ -53,15 +53,12 @@ def compare(rounds: int) -> Figures:
     sources = data.validation.sources[:256]
     with serving("joeynmt_translating.py", folder) as ask:
         weights = {"JoeyNMT": int(ask("weights")), "kerasmt": model.backbone.count_params()}
-        written = {
-            "JoeyNMT": json.loads(ask(json.dumps(sources))),
-            "kerasmt": model.translate(sources),
-        }
         sides = {
-            "JoeyNMT": timed(ask, json.dumps(sources)),
-            "kerasmt": timed(model.translate, sources),
+            "JoeyNMT": lambda: json.loads(ask(json.dumps(sources))),
+            "kerasmt": lambda: model.translate(sources),
         }
-        seconds = alternate(sides, rounds)
+        written = {name: translate() for name, translate in sides.items()}
+        seconds = alternate({name: timed(translate) for name, translate in sides.items()}, rounds)
 
     figures: Figures = {}
     for name, run in {"JoeyNMT": theirs, "kerasmt": ours}.items():

@@ -1,5 +1,6 @@
 """Attention: additive as in Bahdanau et al. (2015), and dot as in Luong et al. (2015)."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import keras
@@ -135,12 +136,19 @@ class AttentionEncoderDecoder(Backbone):
     def step(self, token_ids: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
         word = self.target_embedding(token_ids)
         if self.attends_first:
-            context, _ = self._attend(state.output, memory)
-            output, hidden = self.decoder.stepper()(word, state.hidden, context)
+            state, context = self._attend_and_step(self.decoder.stepper(), word, state, memory)
         else:
             output, hidden = self.decoder.step(word, state.hidden)
-            context, _ = self._attend(output, memory)
-        return self._read_out(output, context), State(hidden, output)
+            state, context = State(hidden, output), self._attend(output, memory)[0]
+        return self._read_out(state.output, context), state
+
+    def _attend_and_step(
+        self, step: Callable[..., Any], word: Tensor, state: State, memory: Memory
+    ) -> tuple[State, Tensor]:
+        """The additive model's s_t and c_t. `step` is the decoder's `stepper`."""
+        context, _ = self._attend(state.output, memory)
+        output, hidden = step(word, state.hidden, context)
+        return State(hidden, output), context
 
     def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Return s_t, c_t and the weights a_tj, for all `t`."""
@@ -154,9 +162,8 @@ class AttentionEncoderDecoder(Backbone):
         step = self.decoder.stepper()
 
         def advance(state: State, word: Tensor) -> tuple[State, Tensor]:
-            context, _ = self._attend(state.output, memory)
-            output, hidden = step(word, state.hidden, context)
-            return State(hidden, output), ops.concatenate([output, context], axis=-1)
+            state, context = self._attend_and_step(step, word, state, memory)
+            return state, ops.concatenate([state.output, context], axis=-1)
 
         _, joined = scan(advance, start, ops.transpose(words, (1, 0, 2)))
         joined = ops.transpose(joined, (1, 0, 2))

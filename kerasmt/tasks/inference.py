@@ -22,12 +22,8 @@ _NUMBER = tf.TensorSpec([], tf.float32)
 _TOKENS_TO_SCORE = 2048
 _TOKENS_TO_SEARCH = 4096
 _HYPOTHESES_TO_SEARCH = 640
+# oneDNN compiles and keeps code for each shape, which comes to hundreds of megabytes.
 _COLUMNS_STEP = 8
-
-
-def _in_few_widths(ids: Ints) -> Ints:
-    """oneDNN compiles and keeps code for each shape, which comes to hundreds of megabytes."""
-    return np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
 
 
 def check_lengths(examples: Examples) -> Examples:
@@ -83,8 +79,7 @@ class Inference:
         self, sources: TokenIds, limits: Ints, beam_size: int, length_penalty: float
     ) -> Iterator[tuple[Ints, Hypotheses]]:
         """Yield the row numbers of each batch, and its hypotheses."""
-        for rows in self._search_batches(sources, beam_size):
-            source_ids = _in_few_widths(sources.padded(rows))
+        for rows, source_ids in self._search_batches(sources, beam_size):
             found = self._beam(source_ids, beam_size, limits[rows], float(length_penalty))
             yield rows, Hypotheses(*(field.numpy() for field in found))
 
@@ -102,10 +97,9 @@ class Inference:
         check_positive("temperature", temperature)
         if top_k is not None:
             check_count("top_k", top_k)
-        for rows in self._search_batches(sources, draws):
+        for rows, source_ids in self._search_batches(sources, draws):
             shape = (limits[rows].max() + 1, draws)  # time first, so more room changes no draw
             noise = [np.random.default_rng(seeds[row]).random(shape, np.float32).T for row in rows]
-            source_ids = _in_few_widths(sources.padded(rows))
             arguments = (source_ids, np.stack(noise), limits[rows], float(temperature))
             if top_k is None:
                 found = self._sample(*arguments)
@@ -114,6 +108,9 @@ class Inference:
             yield rows, Hypotheses(*(field.numpy() for field in found))
 
     @staticmethod
-    def _search_batches(sources: TokenIds, hypotheses: int) -> Iterator[Ints]:
+    def _search_batches(sources: TokenIds, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
+        """Each batch's row numbers, and its sources in one of few widths."""
         most = max(_HYPOTHESES_TO_SEARCH // hypotheses, 1)
-        return by_length(sources.lengths + 1, _TOKENS_TO_SEARCH, most)
+        for rows in by_length(sources.lengths + 1, _TOKENS_TO_SEARCH, most):
+            ids = sources.padded(rows)
+            yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
