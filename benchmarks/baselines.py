@@ -99,8 +99,8 @@ def print_rescoring(folder: Path) -> None:
     """Tune on the even sentences and rerank the odd ones, then the other way round."""
     from sacrebleu import corpus_bleu
 
-    from kerasmt.analysis.nbest import read_nbest
-    from kerasmt.analysis.rescoring import Rescorer
+    from kerasmt.rescoring.nbest import read_nbest
+    from kerasmt.rescoring.rescorer import Rescorer
 
     lists = read_nbest(folder / "nbest/moses-dev100.nbest.gz")
     references = [line.lower() for line in read_text(folder / "nbest/moses-dev100.en.gz")]

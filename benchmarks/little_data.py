@@ -13,7 +13,7 @@ from typing import Any
 
 import kerasmt
 from benchmarks.runs import markdown, remembered
-from kerasmt.tasks.zoo import read_json
+from kerasmt.saving.zoo import read_json
 
 EPOCHS = {3000: 10, 8000: 6}
 # The two middle ones each take a setting that suits 160,000 pairs.

@@ -17,7 +17,7 @@ from typing import Any
 import kerasmt
 from benchmarks.runs import claim, markdown, remembered, trained
 from kerasmt import ParallelCorpus
-from kerasmt.analysis.nbest import NBestLists
+from kerasmt.rescoring.nbest import NBestLists
 
 WORDS: dict[str, Any] = {"tokenizer": "word", "lowercase": True, "min_count": 3}
 NETWORKS = {

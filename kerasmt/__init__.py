@@ -13,21 +13,20 @@ Names load on first use, because TensorFlow takes seconds to import.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from kerasmt import startup
+from kerasmt import models, registry, startup
 
 if TYPE_CHECKING:
-    from kerasmt import baselines, callbacks, datasets, layers, models, testing, text
-    from kerasmt.analysis import plots
-    from kerasmt.analysis.comparison import compare
-    from kerasmt.analysis.evaluation import bleu_by_length, evaluate, permuted_perplexity
-    from kerasmt.analysis.mixture import Mixture
-    from kerasmt.analysis.nbest import read_nbest, write_nbest
-    from kerasmt.analysis.rescoring import Rescorer
+    from kerasmt import baselines, callbacks, datasets, layers, plots, testing, text
+    from kerasmt.baselines.mixture import Mixture
     from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus, read_parallel, read_text
+    from kerasmt.evaluation.comparison import compare
+    from kerasmt.evaluation.scores import bleu_by_length, evaluate, permuted_perplexity
+    from kerasmt.rescoring.nbest import read_nbest, write_nbest
+    from kerasmt.rescoring.rescorer import Rescorer
+    from kerasmt.saving.zoo import presets
     from kerasmt.tasks.language_model import LanguageModel
     from kerasmt.tasks.results import Alignment, Candidate
     from kerasmt.tasks.translator import Translator
-    from kerasmt.tasks.zoo import presets
 
 __version__ = "0.1.0"
 
@@ -61,19 +60,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "analysis.comparison": ["compare"],
-    "analysis.evaluation": ["bleu_by_length", "evaluate", "permuted_perplexity"],
-    "analysis.mixture": ["Mixture"],
-    "analysis.nbest": ["read_nbest", "write_nbest"],
-    "analysis.rescoring": ["Rescorer"],
+    "evaluation.comparison": ["compare"],
+    "evaluation.scores": ["bleu_by_length", "evaluate", "permuted_perplexity"],
+    "baselines.mixture": ["Mixture"],
+    "rescoring.nbest": ["read_nbest", "write_nbest"],
+    "rescoring.rescorer": ["Rescorer"],
     "corpora": ["CorpusError", "ParallelCorpus", "TextCorpus", "read_parallel", "read_text"],
     "tasks.language_model": ["LanguageModel"],
     "tasks.results": ["Alignment", "Candidate"],
     "tasks.translator": ["Translator"],
-    "tasks.zoo": ["presets"],
+    "saving.zoo": ["presets"],
 }
 _NEED_TEXT = {"LanguageModel", "Translator", "callbacks", "text"}
-_NEED_KERAS = {"layers", "models", "testing"}
+_NEED_KERAS = {"layers", "testing"}
 
 
 def __getattr__(name: str) -> Any:
@@ -86,8 +85,7 @@ def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"kerasmt.{home}"), name)
-    package = "kerasmt.analysis" if name == "plots" else "kerasmt"
-    return importlib.import_module(f"{package}.{name}")
+    return importlib.import_module(f"kerasmt.{name}")
 
 
 def __dir__() -> list[str]:
@@ -95,3 +93,4 @@ def __dir__() -> list[str]:
 
 
 startup.prepare()
+registry.hold_places(registry.STORED_CLASSES | dict.fromkeys(models.MODULES, "models"))

@@ -7,54 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from types import ModuleType
-from typing import Any
-
-import wrapt
-
-STORED_CLASSES = {
-    "layers": [
-        "ConvolutionalNGramModel",
-        "ConvolutionalSentenceModel",
-        "InverseConvolutionalNGramModel",
-    ],
-    "models": [
-        "AttentionEncoderDecoder",
-        "ChoEncoderDecoder",
-        "FeedForwardLanguageModel",
-        "RCTM1",
-        "RCTM2",
-        "RNNLanguageModel",
-    ],
-    "tasks.language_model": ["LanguageModel"],
-    "tasks.translator": ["Translator"],
-    "text": [
-        "CharacterTokenizer",
-        "LanguageModelPreprocessor",
-        "SubwordTokenizer",
-        "TranslatorPreprocessor",
-        "WhitespaceTokenizer",
-        "WordTokenizer",
-    ],
-    "training.optimizer": ["ScheduledAdam"],
-}
-
-
-class _StandIn:
-    """Holds a class's place in Keras's registry until its module is imported."""
-
-    def __init__(self, module: str, name: str) -> None:
-        self.module, self.name = module, name
-
-    def from_config(self, config: dict[str, Any]) -> Any:
-        module = importlib.import_module(f"kerasmt.{self.module}")
-        return getattr(module, self.name).from_config(config)
-
-
-def _register_stand_ins(keras: ModuleType) -> None:
-    # The classes themselves need KerasHub, which may be the one that is importing Keras just now.
-    for module, names in STORED_CLASSES.items():
-        for name in names:
-            keras.saving.get_custom_objects().setdefault(f"kerasmt>{name}", _StandIn(module, name))
 
 
 def prepare() -> None:
@@ -64,7 +16,6 @@ def prepare() -> None:
         # TensorFlow turns oneDNN on for recent processors only. On older ones, every large tensor
         # then comes fresh from the kernel, and page faults take a sixth of a training step.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    wrapt.register_post_import_hook(_register_stand_ins, "keras")
 
 
 @contextmanager

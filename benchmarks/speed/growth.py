@@ -9,7 +9,7 @@ import psutil
 
 import kerasmt
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from kerasmt.tasks.zoo import DEFAULT_PRESET
+from kerasmt.saving.zoo import DEFAULT_PRESET
 
 CALLS = 5000
 

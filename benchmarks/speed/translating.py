@@ -7,7 +7,7 @@ import sys
 import kerasmt
 from benchmarks.peers.environment import serving
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from kerasmt.tasks.zoo import DEFAULT_PRESET
+from kerasmt.saving.zoo import DEFAULT_PRESET
 
 SENTENCE = "Where did you put my keys?"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.zoo import cards, default_preset
 from benchmarks.zoo.recipes import Recipe
-from kerasmt.tasks.zoo import ZOO
+from kerasmt.saving.zoo import ZOO
 
 
 def main() -> None:

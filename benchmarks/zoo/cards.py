@@ -8,8 +8,8 @@ from typing import Any
 import kerasmt
 from benchmarks.runs import markdown
 from benchmarks.zoo.recipes import Recipe
-from kerasmt.analysis.evaluation import word_perplexity
-from kerasmt.tasks.zoo import SCORES_FILE, ZOO
+from kerasmt.evaluation.scores import word_perplexity
+from kerasmt.saving.zoo import SCORES_FILE, ZOO
 
 SETS = {"tatoeba": "Tatoeba test", "news": "WMT newstest2012, every tenth line"}
 TITLES = {

@@ -12,8 +12,8 @@ import kerasmt
 from benchmarks.peers.environment import serving
 from benchmarks.runs import markdown
 from benchmarks.zoo.recipes import Recipe
-from kerasmt.analysis.references import ReferenceSet
-from kerasmt.tasks.zoo import DEFAULT_PRESET
+from kerasmt.evaluation.references import ReferenceSet
+from kerasmt.saving.zoo import DEFAULT_PRESET
 
 _T5_BATCH = 32
 

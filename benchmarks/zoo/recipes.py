@@ -5,7 +5,7 @@ from typing import Any
 
 import kerasmt
 from benchmarks.runs import claim, trained
-from kerasmt.tasks.zoo import ZOO, read_json
+from kerasmt.saving.zoo import ZOO, read_json
 
 NEWS_STRIDE = 10  # long sentences are slow for RCTM II and t5-small, and all models get the same
 

@@ -1,1 +1,1 @@
-"""Measuring, mixing and rescoring."""
+"""Released import paths. The code is in `evaluation`, `rescoring`, `baselines` and `plots`."""

@@ -18,9 +18,10 @@ from kerasmt.baselines.lexicon import Lexicon, add_one_unigrams
 from kerasmt.baselines.positions import Diagonal, Positions, Uniform
 from kerasmt.baselines.sorted_keys import distinct
 from kerasmt.baselines.storage import Stored, write_stored
-from kerasmt.baselines.tokens import TokenIds, Tokenizer, WordList, encode, sentence_list
+from kerasmt.baselines.tokens import Tokenizer, WordList, encode, sentence_list
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
 from kerasmt.sentence_sums import perplexity_of
+from kerasmt.token_ids import TokenIds
 
 
 class _IBMModel:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasmt.baselines.sorted_keys import ABSENT, are_sorted_keys, find
-from kerasmt.baselines.tokens import END_ID, TokenIds
+from kerasmt.baselines.tokens import END_ID
+from kerasmt.token_ids import TokenIds
 
 MAX_ORDER = 32
 

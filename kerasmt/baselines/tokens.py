@@ -6,9 +6,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
+
+from kerasmt.token_ids import TokenIds
 
 END_ID = 0
 UNKNOWN_ID = 1
@@ -22,26 +24,11 @@ class Tokenizer(Protocol):
 
     @property
     def splits_on_whitespace(self) -> bool: ...
-    def encode(self, sentences: list[str], /) -> Any: ...
+    def encode(self, sentences: list[str], /) -> TokenIds: ...
     def vocabulary_size(self) -> int: ...
     def get_vocabulary(self) -> list[str]: ...
     def fingerprint(self) -> str: ...
     def to_json(self) -> str: ...
-
-
-class TokenIds(NamedTuple):
-    """Sentences laid end to end, without end symbols."""
-
-    values: np.ndarray
-    lengths: np.ndarray
-
-    @property
-    def starts(self) -> np.ndarray:
-        return np.cumsum(self.lengths) - self.lengths
-
-    def select(self, kept: np.ndarray) -> "TokenIds":
-        """The sentences at which the boolean `kept` is true."""
-        return TokenIds(self.values[np.repeat(kept, self.lengths)], self.lengths[kept])
 
 
 def _split(sentence: str) -> list[str]:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kerasmt.cli.console import one_line, report
-from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs_with_account
+from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs_with_report
 from kerasmt.corpora import ParallelCorpus
-from kerasmt.corpora.account import Account
+from kerasmt.corpora.report import ReadReport
 
 if TYPE_CHECKING:
     from kerasmt.corpora.inspection import Findings
@@ -33,7 +33,7 @@ def corpus(
     ] = False,
 ) -> None:
     """Show what a corpus holds, what was skipped, and what looks wrong."""
-    pairs, account = read_pairs_with_account(files, columns, encoding)
+    pairs, read_report = read_pairs_with_report(files, columns, encoding)
     if dump:
         for pair in pairs:
             line = json.dumps(pair, ensure_ascii=False)
@@ -45,21 +45,23 @@ def corpus(
 
     findings = inspect_corpus(pairs)
     sections = [
-        _what_was_read(pairs, account),
+        _what_was_read(pairs, read_report),
         ["First pairs", *_examples(pairs, list(range(min(len(pairs), _EXAMPLES))))],
         _lengths(findings),
         _doubts(pairs, findings),
     ]
     print("\n\n".join("\n".join(map(one_line, section)) for section in sections), flush=True)
-    _warn(findings, account)
+    _warn(findings, read_report)
 
 
-def _what_was_read(pairs: ParallelCorpus, account: Account) -> list[str]:
-    source, target = (one if isinstance(one, str) else f"column {one}" for one in account.columns)
-    skipped = [f"{reason}: {count:,}" for reason, count in account.skipped.items() if count]
+def _what_was_read(pairs: ParallelCorpus, read_report: ReadReport) -> list[str]:
+    source, target = (
+        one if isinstance(one, str) else f"column {one}" for one in read_report.columns
+    )
+    skipped = [f"{reason}: {count:,}" for reason, count in read_report.skipped.items() if count]
     return [
         f"Pairs    {len(pairs):,}",
-        f"Format   {account.format}",
+        f"Format   {read_report.format}",
         f"Source   {source}",
         f"Target   {target}",
         f"Skipped  {'; '.join(skipped) or 'nothing'}",
@@ -104,10 +106,10 @@ def _doubts(pairs: ParallelCorpus, findings: "Findings") -> list[str]:
     ]
 
 
-def _warn(findings: "Findings", account: Account) -> None:
+def _warn(findings: "Findings", read_report: ReadReport) -> None:
     if findings.shift:
         start, offset = findings.shift
-        unit = "line" if account.pairs_are_lines else "pair"
+        unit = "line" if read_report.pairs_are_lines else "pair"
         distance = f"{abs(offset)} {unit}{'s' * (abs(offset) > 1)}"
         report(
             f"Warning: the two sides look shifted from near {unit} {start + 1:,}: sources there "

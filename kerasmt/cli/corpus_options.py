@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from kerasmt.corpora import ParallelCorpus
-from kerasmt.corpora.account import Account
-from kerasmt.corpora.reading import read_with_account
+from kerasmt.corpora.reading import read_with_report
+from kerasmt.corpora.report import ReadReport
 
 Columns = Annotated[
     tuple[str, str] | None,
@@ -27,13 +27,13 @@ def read_pairs(
     files: Sequence[Path], columns: tuple[str, str] | None = None, encoding: str = "utf-8"
 ) -> ParallelCorpus:
     """Read one file of pairs, or two aligned files."""
-    return read_pairs_with_account(files, columns, encoding)[0]
+    return read_pairs_with_report(files, columns, encoding)[0]
 
 
-def read_pairs_with_account(
+def read_pairs_with_report(
     files: Sequence[Path], columns: tuple[str, str] | None, encoding: str
-) -> tuple[ParallelCorpus, Account]:
+) -> tuple[ParallelCorpus, ReadReport]:
     if len(files) not in (1, 2):
         raise ValueError(f"Give one file of pairs or two aligned files, not {len(files)} files.")
     chosen = columns and [int(one) if one.isdecimal() else one for one in columns]
-    return read_with_account(*files, columns=chosen, encoding=encoding)
+    return read_with_report(*files, columns=chosen, encoding=encoding)

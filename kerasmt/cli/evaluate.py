@@ -53,7 +53,7 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure a model on a test set, or compare several."""
-    from kerasmt.analysis.evaluation import word_perplexity
+    from kerasmt.evaluation.scores import word_perplexity
 
     models = [load_model(name) for name in model]
     has_sources = reads_sources(models[0])
@@ -100,7 +100,7 @@ def evaluate(
 def _read_test_set(
     files: list[Path], group: bool | None, columns: tuple[str, str] | None, encoding: str
 ) -> Any:
-    from kerasmt.analysis.references import ReferenceSet
+    from kerasmt.evaluation.references import ReferenceSet
 
     choices = [[files[0], references] for references in files[1:]] or [files]
     corpora = [read_pairs(choice, columns, encoding) for choice in choices]

@@ -9,7 +9,7 @@ import typer
 import kerasmt
 from kerasmt.cli.corpus_options import read_pairs
 from kerasmt.options import MAX_BEAM
-from kerasmt.tasks import zoo
+from kerasmt.saving import zoo
 
 Model = Annotated[
     str,
@@ -26,7 +26,7 @@ def load_model(name_or_path: str, ability: str = "score") -> Any:
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
         kerasmt.startup.import_text_stack()
-        from kerasmt.tasks.keras_file import read_keras_file
+        from kerasmt.saving.keras_file import read_keras_file
 
         model = read_keras_file(path, compile=False)
     elif path.is_file():

@@ -1,7 +1,7 @@
 """`kerasmt list`: the zoo."""
 
 from kerasmt.display import text_table
-from kerasmt.tasks import zoo
+from kerasmt.saving import zoo
 
 
 def list_presets() -> None:

@@ -12,8 +12,8 @@ from kerasmt.cli.corpus_options import Encoding
 from kerasmt.cli.loading import load_model
 
 if TYPE_CHECKING:
-    from kerasmt.analysis.hypotheses import NBestLists
-    from kerasmt.analysis.rescoring import RescoringReport
+    from kerasmt.rescoring.hypotheses import NBestLists
+    from kerasmt.rescoring.rescorer import RescoringReport
 
 
 class MetricName(StrEnum):
@@ -66,9 +66,9 @@ def rescore(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Rerank n-best lists. Prints the best hypotheses or, given references, the figures."""
-    from kerasmt.analysis.nbest import read_nbest, write_nbest
-    from kerasmt.analysis.rescoring import Rescorer
     from kerasmt.baselines.line_output import write_lines
+    from kerasmt.rescoring.nbest import read_nbest, write_nbest
+    from kerasmt.rescoring.rescorer import Rescorer
 
     for option, given in (("--tune", tune), ("--json", as_json)):
         if given and not references:
@@ -125,9 +125,9 @@ def _refuse_to_overwrite(inputs: list[Path | None], outputs: list[Path | None]) 
 
 def _read_texts(path: Path, lists: "NBestLists", what: str, encoding: str) -> dict[int | str, str]:
     """The file's text for each id. A mismatch shows here, before any model is loaded."""
-    from kerasmt.analysis.hypotheses import one_for_each_list
-    from kerasmt.analysis.nbest import read_references
     from kerasmt.corpora import CorpusError
+    from kerasmt.rescoring.hypotheses import one_for_each_list
+    from kerasmt.rescoring.nbest import read_references
 
     texts = read_references(path, lists, encoding=encoding)
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasmt import atomic
-from kerasmt.tasks.zoo import read_json
+from kerasmt.saving.zoo import read_json
 from kerasmt.trust import check_format
 
 FORMAT_VERSION = 1
@@ -15,7 +15,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.training = path, path / "training"
         self._settings = self.training / "settings.json"
-        # Kept so that a run goes on with its own tokenizers and options, whatever the defaults are.
+        # Kept so that a run resumes with its own tokenizers and options, whatever the defaults are.
         self.first_model = self.training / "initial.keras"
 
     @property

@@ -11,11 +11,11 @@ from kerasmt.cli.console import report
 from kerasmt.cli.corpus_options import Columns, Encoding
 from kerasmt.cli.loading import read_corpus
 from kerasmt.cli.run_folder import RunFolder
+from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
 from kerasmt.options import check_choice, check_positive
-from kerasmt.tasks import zoo
+from kerasmt.saving import zoo
 
-TRANSLATORS = ("attention", "cho", "rctm1", "rctm2")
-LANGUAGE_MODELS = ("rnn", "feedforward")
+MODELS = TRANSLATION_MODELS | LANGUAGE_MODELS
 STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
 
 
@@ -24,11 +24,11 @@ def train(
         list[Path], typer.Option(metavar="FILE [FILE]", help="One file of pairs, or two aligned.")
     ],
     output: Annotated[
-        Path, typer.Option(metavar="DIR", help="Gets the best model. Give it again to go on.")
+        Path, typer.Option(metavar="DIR", help="Gets the best model. Give it again to resume.")
     ],
     model: Annotated[
         str | None,
-        typer.Option(help=f"{', '.join(TRANSLATORS + LANGUAGE_MODELS)}. By default attention."),
+        typer.Option(help=f"{', '.join(MODELS)}. By default attention."),
     ] = None,
     validation: Annotated[
         list[Path] | None, typer.Option(metavar="FILE [FILE]", help="Chooses the best epoch.")
@@ -68,9 +68,9 @@ def train(
     if preset:
         translates = zoo.read_metadata(zoo.locate(preset)).get("task") == "Translator"
     else:
-        model = model or TRANSLATORS[0]
-        check_choice("model", model, TRANSLATORS + LANGUAGE_MODELS)
-        translates = model in TRANSLATORS
+        model = model or "attention"
+        check_choice("model", model, MODELS)
+        translates = model in TRANSLATION_MODELS
     options = dict(map(_parse_assignment, assignments or []))
     seed = options.pop("seed", seed)
 
@@ -94,7 +94,7 @@ def train(
     from kerasmt.cli.training_run import TrainingRun
 
     run = TrainingRun(folder, settings, options, translates, corpus, held_out)
-    run.go_on(strategy, epochs, minutes, patience)
+    run.start_or_resume(strategy, epochs, minutes, patience)
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

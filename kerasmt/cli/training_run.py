@@ -14,7 +14,7 @@ from kerasmt.callbacks import BestPreset, Bleu, Resume
 from kerasmt.cli.console import report
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.options import check_choice, check_count
-from kerasmt.tasks.keras_file import read_keras_file
+from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator
 from kerasmt.training.optimizer import innermost
@@ -35,7 +35,7 @@ class TrainingRun:
     corpus: Any
     validation: Any
 
-    def go_on(
+    def start_or_resume(
         self, strategy_name: str, epochs: int | None, minutes: float | None, patience: int | None
     ) -> None:
         strategy = make_strategy(strategy_name)
@@ -53,7 +53,7 @@ class TrainingRun:
                 if not stored:
                     self.folder.begin(self.settings, task)
             report(
-                f"{'Going on with' if stored else 'Training'} {type(task.backbone).__name__}: "
+                f"{'Resuming' if stored else 'Training'} {type(task.backbone).__name__}: "
                 f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "
                 f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s)."
             )
@@ -110,7 +110,7 @@ class TrainingRun:
                 **self._some(_FOR_FIT),
             )
         except KeyboardInterrupt:
-            report("Stopped. Run the same command to go on.")
+            report("Stopped. Run the same command to resume.")
             raise
         if resume.diverged:
             raise ValueError(f"Training diverged. {self.folder.path} holds the last good model.")

@@ -10,7 +10,7 @@ from kerasmt.cli.corpus_options import Encoding
 from kerasmt.cli.loading import Model, load_model
 from kerasmt.cli.standard_input import arriving_batches
 from kerasmt.options import MAX_BEAM, MAX_TOKENS
-from kerasmt.tasks.zoo import DEFAULT_PRESET
+from kerasmt.saving.zoo import DEFAULT_PRESET
 
 
 def translate(
@@ -77,7 +77,7 @@ def _within_the_limit(
 
 
 def _moses_lines(candidates: list[Any], first: int) -> list[str]:
-    from kerasmt.analysis.nbest import format_nbest_line
+    from kerasmt.rescoring.nbest import format_nbest_line
 
     return [
         format_nbest_line(line, each.text, {"log_prob": each.log_prob}, each.score)

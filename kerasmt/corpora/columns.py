@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
+from kerasmt.corpora.column_names import meaning
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
-from kerasmt.corpora.headings import meaning
 
 Columns = Sequence[str | int]
 

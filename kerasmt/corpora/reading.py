@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns, checked, choose_columns
 from kerasmt.corpora.corpus import ParallelCorpus, TextCorpus
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
@@ -12,9 +11,10 @@ from kerasmt.corpora.formats.aligned import align
 from kerasmt.corpora.formats.detection import holds_pairs, is_sgml, reader_for
 from kerasmt.corpora.formats.sgml import read_segments, read_sgml
 from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair, collect
 
-Pass = Callable[[Account], Iterator[Pair]]
+Pass = Callable[[ReadReport], Iterator[Pair]]
 
 
 def read_parallel(
@@ -43,12 +43,12 @@ def read_parallel(
     Raises:
         CorpusError: A file is missing, empty, faulty or ambiguous.
     """
-    return read_with_account(path, target_path, columns=columns, encoding=encoding)[0]
+    return read_with_report(path, target_path, columns=columns, encoding=encoding)[0]
 
 
-def read_with_account(
+def read_with_report(
     path: PathLike, target_path: PathLike | None = None, *, columns: Columns | None, encoding: str
-) -> tuple[ParallelCorpus, Account]:
+) -> tuple[ParallelCorpus, ReadReport]:
     columns = checked(columns)
     if target_path is not None:
         read = _two_files([find_document(path), find_document(target_path)], columns, encoding)
@@ -57,8 +57,8 @@ def read_with_account(
     else:
         read = partial(reader_for(documents[0], columns, encoding), documents[0], columns, encoding)
 
-    account = Account()
-    pairs = collect(lambda: read(Account()), first_pass=read(account))
+    report = ReadReport()
+    pairs = collect(lambda: read(ReadReport()), first_pass=read(report))
     if not any(source.strip() or target.strip() for source, target in pairs):
         raise CorpusError(f"{path} is empty: it holds no sentence pairs.")
     if not any(source.strip() and target.strip() for source, target in pairs):
@@ -66,7 +66,7 @@ def read_with_account(
             f"{path}: every pair has a blank side. Check that both languages are there, "
             f"or choose them with {COLUMNS_OPTION}."
         )
-    return ParallelCorpus._holding(pairs), account
+    return ParallelCorpus._holding(pairs), report
 
 
 def read_text(path: PathLike, *, encoding: str = "utf-8") -> TextCorpus:
@@ -111,9 +111,9 @@ def _two_files(documents: list[Document], columns: Columns | None, encoding: str
     read_sources, read_targets = _sentences(source, encoding), _sentences(target, encoding)
     by_id = is_sgml(source, encoding) and is_sgml(target, encoding)
 
-    def read(account: Account) -> Iterator[Pair]:
-        account.format = "WMT SGML" if by_id else "aligned text"
-        account.columns = source.name, target.name
+    def read(report: ReadReport) -> Iterator[Pair]:
+        report.format = "WMT SGML" if by_id else "aligned text"
+        report.columns = source.name, target.name
         if by_id:
             return read_sgml(source, target, encoding)
         return align(read_sources(), read_targets(), source.name, target.name)

@@ -4,7 +4,8 @@ from typing import Any
 
 from keras import ops
 
-from kerasmt.layers.base import BuiltLayer, Tensor, dense
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.options import check_choice
 
 

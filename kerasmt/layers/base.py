@@ -1,13 +1,10 @@
 """What our layers have in common: their sizes are arguments, so they are built from the start."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 
-Tensor: TypeAlias = Any
-Nested: TypeAlias = Any  # a tensor, or tuples, lists and dicts of tensors
-
-register = keras.saving.register_keras_serializable(package="kerasmt")
+from kerasmt.kernels.tensors import Tensor
 
 
 class BuiltLayer(keras.layers.Layer):

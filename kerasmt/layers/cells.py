@@ -8,18 +8,16 @@ the stock Keras layer, in its layout.
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import keras
 from keras import ops
 
-from kerasmt.layers.base import Tensor
+from kerasmt.kernels.stages import Gates, State, Update
+from kerasmt.kernels.tensors import Tensor
 
-State: TypeAlias = tuple[Tensor, ...]
 Activation: TypeAlias = Callable[[Tensor], Tensor]
-Gates: TypeAlias = Sequence[Tensor]
-Update: TypeAlias = Callable[[Gates, Gates, State], State]
 
 
 def _plain(activation: Activation, x: Gates, u: Gates, state: State) -> State:
@@ -78,31 +76,3 @@ def updates(cell: str, activation: str) -> tuple[Update, ...]:
     """Each stage's update. Layers that are alike get the same objects, and share compiled code."""
     function = keras.activations.get(activation)
     return tuple(functools.partial(update, function) for _, update in CELLS[cell].stages)
-
-
-class Stage(NamedTuple):
-    update: Update
-    kernel: Tensor
-    bias: Tensor | None
-
-    def product(self, state: State) -> Tensor:
-        product = ops.matmul(state[0], self.kernel)
-        return product if self.bias is None else ops.add(product, self.bias)
-
-
-def split_by_stage(columns: Tensor, widths: list[int]) -> list[Tensor]:
-    return [columns] if len(widths) == 1 else ops.split(columns, widths[:1], axis=-1)
-
-
-def split_by_gate(columns: Tensor, state: State) -> Gates:
-    gates = columns.shape[-1] // state[0].shape[-1]
-    return [columns] if gates == 1 else ops.split(columns, gates, axis=-1)
-
-
-def advance(stages: list[Stage], projected: Tensor, state: State) -> State:
-    """One step of a cell."""
-    parts = split_by_stage(projected, [stage.kernel.shape[1] for stage in stages])
-    for stage, part in zip(stages, parts, strict=True):
-        x, u = split_by_gate(part, state), split_by_gate(stage.product(state), state)
-        state = stage.update(x, u, state)
-    return state

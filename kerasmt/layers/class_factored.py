@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from kerasmt.layers.base import Tensor
+from kerasmt.kernels.loops import ON_TENSORFLOW
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.embedding import TokenEmbedding
-from kerasmt.layers.loops import ON_TENSORFLOW
 from kerasmt.layers.output import Softmax, SoftmaxOutput, top_k
 from kerasmt.options import check_choice
 

@@ -9,10 +9,11 @@ from typing import Any
 import keras
 from keras import ops
 
-from kerasmt.layers.base import Tensor, register
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.cells import ACTIVATIONS
 from kerasmt.layers.sequences import length_mask, masked_mean, positions, zero_beyond
 from kerasmt.options import check_choice, check_count
+from kerasmt.registry import register
 
 
 def _pad_columns(columns: Tensor, before: int, after: int | Tensor) -> Tensor:

@@ -5,7 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from kerasmt.layers.base import BuiltLayer, Tensor
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer
 
 
 class TokenEmbedding(BuiltLayer):

@@ -4,8 +4,9 @@ from typing import Any
 
 from keras import ops
 
-from kerasmt.layers.base import BuiltLayer, Tensor, dense
-from kerasmt.layers.loops import scan
+from kerasmt.kernels.loops import scan
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.layers.sequences import reverse_within, take_positions
 from kerasmt.layers.stack import RecurrentStack
 

@@ -6,14 +6,15 @@ import keras
 import numpy as np
 from keras import ops
 
-from kerasmt.layers.base import BuiltLayer, Tensor, dense
+from kerasmt.kernels.loops import ON_TENSORFLOW
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.layers.embedding import TokenEmbedding
-from kerasmt.layers.loops import ON_TENSORFLOW
 from kerasmt.layers.sequences import END, take_positions
 
 if ON_TENSORFLOW:
-    from kerasmt.layers import fused_loss
-    from kerasmt.layers.top_k import top_k
+    from kerasmt.kernels import fused_loss
+    from kerasmt.kernels.top_k import top_k
 else:
     top_k = ops.top_k
 

@@ -6,14 +6,16 @@ from typing import Any, TypeAlias
 import keras
 from keras import ops, tree
 
+from kerasmt.kernels.loops import ON_TENSORFLOW, scan
+from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
-from kerasmt.layers.base import BuiltLayer, Tensor
-from kerasmt.layers.cells import ACTIVATIONS, CELLS, Stage, State
-from kerasmt.layers.loops import ON_TENSORFLOW, scan
+from kerasmt.layers.base import BuiltLayer
+from kerasmt.layers.cells import ACTIVATIONS, CELLS
 from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
-    from kerasmt.layers import fused_recurrence, xla
+    from kerasmt.kernels import fused_recurrence, xla
 
 CellOption: TypeAlias = str | keras.layers.Layer
 
@@ -99,7 +101,7 @@ class Recurrence(BuiltLayer):
         else:
 
             def step(state: State, projected: Tensor) -> tuple[State, Tensor]:
-                state = cells.advance(stages, projected, state)
+                state = advance(stages, projected, state)
                 return state, state[0]
 
             state, outputs = scan(step, state, self._project(inputs, context))
@@ -113,7 +115,7 @@ class Recurrence(BuiltLayer):
             joined = inputs if context is None else ops.concatenate([inputs, context], axis=-1)
             output, new_state = self.stock.cell(joined, list(state))
             return output, tuple(tree.flatten(new_state))
-        state = cells.advance(self._stages(), self._project(inputs, context), tuple(state))
+        state = advance(self._stages(), self._project(inputs, context), tuple(state))
         return state[0], state
 
     def _stepper(self) -> Callable[[Tensor, State, Tensor], tuple[Tensor, State]]:
@@ -124,7 +126,7 @@ class Recurrence(BuiltLayer):
 
         def step(inputs: Tensor, state: State, context: Tensor) -> tuple[Tensor, State]:
             joined = ops.concatenate([inputs, context], axis=-1)
-            state = cells.advance(stages, ops.add(ops.matmul(joined, kernel), bias), state)
+            state = advance(stages, ops.add(ops.matmul(joined, kernel), bias), state)
             return state[0], state
 
         return step
@@ -171,7 +173,7 @@ class Recurrence(BuiltLayer):
     def _stages(self) -> list[Stage]:
         name, cell = str(self.cell_name), self.stock.cell
         widths = [gates * self.units for gates, _ in CELLS[name].stages]
-        kernels = cells.split_by_stage(self.cast(cell.recurrent_kernel), widths)
+        kernels = split_by_stage(self.cast(cell.recurrent_kernel), widths)
         bias = self.cast(cell.bias[1]) if name == "gru_reset_after" else None
         updates = cells.updates(name, self.activation)
         return [Stage(*pair, bias) for pair in zip(updates, kernels, strict=True)]

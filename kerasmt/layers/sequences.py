@@ -6,7 +6,7 @@ So no id is left over that a model must be kept from predicting.
 
 from keras import ops, tree
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels.tensors import Nested, Tensor
 
 END = 0
 

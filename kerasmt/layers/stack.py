@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 import keras
 from keras import ops
 
-from kerasmt.layers.base import BuiltLayer, Tensor
-from kerasmt.layers.cells import State
+from kerasmt.kernels.stages import State
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.recurrence import CellOption, Recurrence
 
 StackState: TypeAlias = tuple[State, ...]

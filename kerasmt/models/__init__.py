@@ -1,35 +1,47 @@
-"""The backbones: one paper's equations each, on token ids."""
+"""The backbones: one paper's equations each, on token ids.
 
-from kerasmt.models.attention import AttentionEncoderDecoder
-from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.models.cho import ChoEncoderDecoder
-from kerasmt.models.feedforward import FeedForwardLanguageModel
-from kerasmt.models.language_backbone import LanguageBackbone
-from kerasmt.models.rctm1 import RCTM1
-from kerasmt.models.rctm2 import RCTM2
-from kerasmt.models.rnn import RNNLanguageModel
+The two lists below load without TensorFlow, and each class loads on first use. A model that is
+listed has its name in `from_corpus` and in the commands, opens from a stored file, and is covered
+by the contract tests. Its file has that name too.
+"""
 
-# A backbone that is listed here has a name in `from_corpus` and in the commands, and the contract
-# tests cover it.
-TRANSLATION_BACKBONES: dict[str, type[Backbone]] = {
-    "attention": AttentionEncoderDecoder,
-    "cho": ChoEncoderDecoder,
-    "rctm1": RCTM1,
-    "rctm2": RCTM2,
+from typing import TYPE_CHECKING, Any
+
+from kerasmt.startup import import_quietly
+
+if TYPE_CHECKING:
+    from kerasmt.models.backbone import Backbone, Starts
+    from kerasmt.models.language_backbone import LanguageBackbone
+
+TRANSLATION_MODELS = {
+    "attention": "AttentionEncoderDecoder",
+    "cho": "ChoEncoderDecoder",
+    "rctm1": "RCTM1",
+    "rctm2": "RCTM2",
 }
-LANGUAGE_BACKBONES: dict[str, type[Backbone]] = {
-    "rnn": RNNLanguageModel,
-    "feedforward": FeedForwardLanguageModel,
+LANGUAGE_MODELS = {
+    "rnn": "RNNLanguageModel",
+    "feedforward": "FeedForwardLanguageModel",
 }
 
-__all__ = [
-    "RCTM1",
-    "RCTM2",
-    "AttentionEncoderDecoder",
-    "Backbone",
-    "ChoEncoderDecoder",
-    "FeedForwardLanguageModel",
-    "LanguageBackbone",
-    "RNNLanguageModel",
-    "Starts",
-]
+MODULES = {name: module for module, name in (TRANSLATION_MODELS | LANGUAGE_MODELS).items()}
+_BASES = {"Backbone": "backbone", "LanguageBackbone": "language_backbone", "Starts": "backbone"}
+_CLASSES_BY_NAME = {
+    "TRANSLATION_BACKBONES": TRANSLATION_MODELS,
+    "LANGUAGE_BACKBONES": LANGUAGE_MODELS,
+}
+
+__all__ = ["Backbone", "LanguageBackbone", "Starts"]
+__all__ += MODULES
+
+
+def __getattr__(name: str) -> Any:
+    if name in _CLASSES_BY_NAME:
+        return {model: __getattr__(found) for model, found in _CLASSES_BY_NAME[name].items()}
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_quietly(f"{__name__}.{(MODULES | _BASES)[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt.kernels.loops import scan
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.attention import Attention
-from kerasmt.layers.base import Tensor, dense, register
+from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.encoders import RecurrentEncoder
-from kerasmt.layers.loops import scan
 from kerasmt.layers.recurrence import CellOption
 from kerasmt.layers.sequences import (
     masked_mean,
@@ -21,6 +22,7 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.layers.stack import RecurrentStack, StackState
 from kerasmt.models.backbone import Backbone, Starts
+from kerasmt.registry import register
 
 
 class Memory(NamedTuple):

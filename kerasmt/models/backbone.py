@@ -8,7 +8,7 @@ import keras_hub
 import numpy as np
 from keras import ops, tree
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import SoftmaxOutput
 from kerasmt.layers.sequences import masked_mean, sentence_lengths
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
-from kerasmt.layers.base import Tensor, dense, register
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.encoders import GatedRecursiveConvolution, RecurrentEncoder
@@ -21,6 +22,7 @@ from kerasmt.layers.sequences import (
 from kerasmt.layers.stack import Contexts, RecurrentStack, StackState
 from kerasmt.models.backbone import Backbone, Starts
 from kerasmt.options import check_choice
+from kerasmt.registry import register
 
 
 class State(NamedTuple):

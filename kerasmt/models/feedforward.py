@@ -5,12 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from kerasmt.layers.base import Tensor, dense, register
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.sequences import END, positions
 from kerasmt.models.language_backbone import LanguageBackbone
 from kerasmt.options import check_count
+from kerasmt.registry import register
 
 
 @register

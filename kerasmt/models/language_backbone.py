@@ -2,8 +2,8 @@
 
 from keras import ops, tree
 
-from kerasmt.layers.base import Nested, Tensor
-from kerasmt.layers.loops import while_loop
+from kerasmt.kernels.loops import while_loop
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.sequences import previous_tokens, take_positions, word_counts
 from kerasmt.models.backbone import Backbone, Starts
 

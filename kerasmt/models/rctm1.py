@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
-from kerasmt.layers.base import Tensor, register
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.convolutions import ConvolutionalSentenceModel
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.recurrence import CellOption, Recurrence
 from kerasmt.layers.sequences import previous_tokens, word_counts
 from kerasmt.models.backbone import Backbone, Starts
+from kerasmt.registry import register
 
 
 class State(NamedTuple):

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
-from kerasmt.layers.base import Tensor, dense, register
+from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.convolutions import ConvolutionalNGramModel, InverseConvolutionalNGramModel
 from kerasmt.layers.embedding import TokenEmbedding
@@ -22,6 +23,7 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.models.backbone import Backbone, Starts
 from kerasmt.options import MAX_TOKENS, check_count
+from kerasmt.registry import register
 
 
 class Memory(NamedTuple):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from keras import ops, tree
 
-from kerasmt.layers.base import Nested, Tensor
-from kerasmt.layers.loops import ON_TENSORFLOW, while_loop
+from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.sequences import END, positions, repeat_rows, take_positions, take_rows
 from kerasmt.models.backbone import Backbone
 from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, begin, normalised, without_barred

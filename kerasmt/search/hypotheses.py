@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 from keras import ops, tree
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import BARRED
 from kerasmt.layers.sequences import END, positions
 from kerasmt.models.backbone import Backbone, Starts

@@ -2,8 +2,8 @@
 
 from keras import ops
 
-from kerasmt.layers.base import Nested, Tensor
-from kerasmt.layers.loops import while_loop
+from kerasmt.kernels.loops import while_loop
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.sequences import END, positions, take_positions, take_rows
 from kerasmt.models.backbone import Backbone
 from kerasmt.search.hypotheses import Hypotheses, begin

@@ -2,7 +2,7 @@
 
 from keras import ops
 
-from kerasmt.layers.base import Tensor
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.sequences import sentence_mask
 from kerasmt.models.backbone import Backbone
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
-from kerasmt.text.token_ids import Ints
 from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.token_ids import Ints
 
 BLANK = Candidate("", 0.0, 0.0, True, (0,))
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from kerasmt.layers.graphs import Graph
+from kerasmt.kernels.graphs import Graph
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import MAX_DRAWS, MAX_TOKENS, check_count, check_positive
 from kerasmt.search import Hypotheses, beam_search, sample, target_log_probs
 from kerasmt.text.batches import by_length, widths
-from kerasmt.text.token_ids import Examples, Ints, TokenIds
+from kerasmt.token_ids import Examples, Ints, TokenIds
 
 IDS = tf.TensorSpec([None, None], tf.int32)
 _LIMITS = tf.TensorSpec([None], tf.int32)

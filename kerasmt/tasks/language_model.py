@@ -8,20 +8,21 @@ from typing import Any, Self
 import numpy as np
 
 from kerasmt.corpora import TextCorpus
-from kerasmt.layers.base import Nested, register
+from kerasmt.kernels.tensors import Nested
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
+from kerasmt.registry import register
+from kerasmt.saving.saved_model import export_language_model
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
-from kerasmt.tasks.export import export_language_model
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_sentences, as_text
 from kerasmt.tasks.reading import Reader
 from kerasmt.tasks.task import Corpus, Task, settled_seed
 from kerasmt.text.batches import Batches, RunningTextBatches
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
-from kerasmt.text.token_ids import Examples
 from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.token_ids import Examples
 
 DYNAMIC_RATE = 1.0
 _WINDOW = 32  # steps of truncated backpropagation

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from kerasmt.layers.base import Nested, Tensor
-from kerasmt.layers.graphs import Graph
+from kerasmt.kernels.graphs import Graph
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.language_backbone import LanguageBackbone
 from kerasmt.search.scoring import feature_log_probs
 from kerasmt.tasks.inference import IDS
-from kerasmt.text.token_ids import Ints, TokenIds
+from kerasmt.token_ids import Ints, TokenIds
 
 _STATIC_STRETCH = 512
 _DYNAMIC_STRETCH = 32

@@ -9,22 +9,22 @@ from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
-from keras_hub.src.utils.python_utils import classproperty
 
 from kerasmt import atomic
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.layers.base import Tensor
+from kerasmt.internals import classproperty, pop_validation_flag
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_count, check_positive
+from kerasmt.saving import zoo
+from kerasmt.saving.preset import read_preset, write_preset
 from kerasmt.sentence_sums import sum_by_sentence
-from kerasmt.tasks import zoo
 from kerasmt.tasks.defaults import suitable_batch_tokens
 from kerasmt.tasks.inference import Inference, check_lengths
-from kerasmt.tasks.preset import read_preset, write_preset
 from kerasmt.text.batches import Batches, SentenceBatches, widths
 from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.text.token_ids import Examples
+from kerasmt.token_ids import Examples
 from kerasmt.training.optimizer import innermost
 from kerasmt.training.precision import training_policy
 from kerasmt.training.strategies import from_chief, is_chief
@@ -166,7 +166,7 @@ class Task(Trainer):
     ) -> Any:
         """The loss and the perplexity a token, and any compiled metrics. Nothing is skipped."""
         _refuse_weights(kwargs)
-        if kwargs.pop("_use_cached_eval_dataset", False):  # `fit` is validating
+        if pop_validation_flag(kwargs):
             batches = self._validation
         else:
             tokens = kwargs.pop("batch_tokens", None)

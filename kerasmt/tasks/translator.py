@@ -7,7 +7,6 @@ from typing import Any, Self, overload
 import numpy as np
 
 from kerasmt.corpora import ParallelCorpus
-from kerasmt.layers.base import register
 from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.options import (
@@ -18,17 +17,18 @@ from kerasmt.options import (
     check_count,
     check_positive,
 )
+from kerasmt.registry import register
+from kerasmt.saving.saved_model import export_translator
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
-from kerasmt.tasks.export import export_translator
 from kerasmt.tasks.inference import check_lengths
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
 from kerasmt.tasks.results import Alignment, Candidates, Gates
 from kerasmt.tasks.task import Task, settled_seed
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
-from kerasmt.text.token_ids import Ints, TokenIds
 from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.token_ids import Ints, TokenIds
 
 
 @register

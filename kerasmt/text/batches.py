@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from kerasmt.text.token_ids import Examples, Ints, TokenIds
+from kerasmt.token_ids import Examples, Ints, TokenIds
 
 Batch = dict[str, Any]
 

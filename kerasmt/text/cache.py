@@ -16,7 +16,7 @@ from rich.progress import track
 from kerasmt import atomic
 from kerasmt.corpora import ParallelCorpus, TextCorpus
 from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.text.token_ids import Examples, StoredTokenIds, TokenIds
+from kerasmt.token_ids import Examples, StoredTokenIds, TokenIds
 
 LARGEST_IN_MEMORY = 250_000
 _CHUNK = 20_000

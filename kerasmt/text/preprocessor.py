@@ -9,12 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.layers.base import register
 from kerasmt.options import MAX_TOKENS, check_count
-from kerasmt.text.token_ids import Examples, TokenIds
+from kerasmt.registry import register
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
 from kerasmt.text.words import WHITE_SPACE
+from kerasmt.token_ids import Examples, TokenIds
 
 _LENGTH_MARGIN = 10
 

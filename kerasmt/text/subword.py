@@ -10,7 +10,7 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
-from kerasmt.layers.base import register
+from kerasmt.registry import register
 from kerasmt.startup import native_stderr_discarded
 from kerasmt.text.tokenizer import (
     CONTROL_TOKENS,

@@ -11,9 +11,9 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from kerasmt.layers.graphs import Graph
+from kerasmt.kernels.graphs import Graph
 from kerasmt.options import MAX_SENTENCE_BYTES
-from kerasmt.text.token_ids import Ints, TokenIds
+from kerasmt.token_ids import Ints, TokenIds
 from kerasmt.trust import check_stored_classes
 
 UNKNOWN = 1

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import tensorflow as tf
 
-from kerasmt.layers.base import register
+from kerasmt.registry import register
 from kerasmt.text.tokenizer import CONTROL_TOKENS, UNKNOWN, Tokenizer, normalize, string_tensors
 
 WHITE_SPACE = r"[\t-\r\x1c-\x1f\x{85}\p{Z}]"  # what Python's `str.split` splits at

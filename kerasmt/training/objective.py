@@ -7,7 +7,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.text.batches import Batch
 

@@ -5,11 +5,13 @@ from typing import Any
 import keras
 from keras import ops
 
-from kerasmt.layers.base import Tensor, register
+from kerasmt.internals import SkipsGradientSum
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.registry import register
 
 
 @register
-class ScheduledAdam(keras.optimizers.Adam):
+class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
     """Adam with clipping and weight decay, whose rate follows the progress of a run.
 
     The rate rises linearly to `learning_rate` over the first `warmup` of the run, and falls
@@ -50,10 +52,6 @@ class ScheduledAdam(keras.optimizers.Adam):
         if self.matrix_decay and len(variable.shape) > 1:
             self.assign_sub(variable, variable * (rate * self.matrix_decay))
         super().update_step(gradient, variable, rate)
-
-    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
-        """The training step has summed over the replicas already, so as to clip the sum."""
-        return grads_and_vars
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"warmup": self.warmup, "matrix_decay": self.matrix_decay}

@@ -12,8 +12,8 @@ import filelock
 import keras
 
 from kerasmt import atomic
+from kerasmt.training.checkpoint import Checkpoint
 from kerasmt.training.run import Run
-from kerasmt.training.state import TrainingState
 from kerasmt.training.strategies import from_chief, is_chief
 
 STATE_FILE = "state.npz"
@@ -105,13 +105,13 @@ class Resume(keras.callbacks.Callback):
             raise KeyboardInterrupt
         self._run.stop_wanted = True
 
-    def _read(self, model: keras.Model) -> TrainingState | None:
+    def _read(self, model: keras.Model) -> Checkpoint | None:
         path = self.folder / STATE_FILE
         strategy = model.distribute_strategy
         data = from_chief(strategy, lambda: b"+" + path.read_bytes() if path.exists() else b"")
         if not data:
             return None
-        stored = TrainingState.parse(data[1:], str(path))
+        stored = Checkpoint.parse(data[1:], str(path))
         old = stored.header["identity"]
         if changed := [key for key in old if old[key] != self._identity.get(key)]:
             raise ValueError(
@@ -125,7 +125,7 @@ class Resume(keras.callbacks.Callback):
         if self._run.diverged or not self._writes:
             return
         header = {"identity": self._identity, "stopped_early": stopped_early}
-        state = TrainingState.capture(self.model, self._run, self._callbacks, **header)
+        state = Checkpoint.capture(self.model, self._run, self._callbacks, **header)
         if not state.is_finite():  # the next step will report it
             return
         with atomic.replacing_file(self.folder / STATE_FILE) as path, path.open("wb") as file:

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasmt.layers.base import Nested
+from kerasmt.kernels.tensors import Nested
 
 # (iterator, carried state, progress, signals) -> (sums, the signals' mean over replicas, state)
 GraphStep = Callable[[Any, Nested, Any, Any], tuple[Any, Any, Nested]]

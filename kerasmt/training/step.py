@@ -9,8 +9,8 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from kerasmt.layers import xla
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels import xla
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.text.batches import Batch
 from kerasmt.training.objective import Objective

@@ -1,6 +1,5 @@
 """Spreading a run over devices and machines."""
 
-import itertools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +7,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.text.batches import Batches
-
-_UNUSED_GROUPS = itertools.count(1000, 100)
 
 
 def make_strategy(name: str) -> tf.distribute.Strategy:
@@ -22,17 +19,6 @@ def make_strategy(name: str) -> tf.distribute.Strategy:
     if name == "mirrored" or (name == "auto" and len(tf.config.get_visible_devices("GPU")) > 1):
         return tf.distribute.MirroredStrategy()
     return tf.distribute.get_strategy()
-
-
-def keep_apart(strategy: tf.distribute.Strategy) -> None:
-    """Every MirroredStrategy numbers its reductions alike, so a process's second one crashes."""
-    inner = strategy.extended
-    if not isinstance(strategy, tf.distribute.MirroredStrategy) or inner._collective_key_base:
-        return
-    if inner._cross_device_ops is inner._collective_ops:  # the user has not chosen another way
-        inner._collective_key_base = next(_UNUSED_GROUPS)
-        inner._collective_ops = inner._make_collective_ops_with_fallbacks()
-        inner._cross_device_ops = inner._collective_ops
 
 
 def is_chief(strategy: tf.distribute.Strategy) -> bool:

@@ -10,7 +10,8 @@ import keras
 import keras_hub
 import tensorflow as tf
 
-from kerasmt.layers.base import Nested, Tensor
+from kerasmt import internals
+from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.options import check_count, check_fraction, check_positive
 from kerasmt.text.batches import Batch, Batches
 from kerasmt.training import step, strategies
@@ -31,13 +32,12 @@ class _OpenEndedProgress(keras.callbacks.ProgbarLogger):
             print(f"Epoch {epoch + 1}", flush=True)
 
 
-class Trainer(keras_hub.models.Task):
+class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
     """Runs Keras's training loop over `Batches`. A subclass turns text into those."""
 
     training_dtype: str
     train_function: Any
     test_function: Any
-    _compile_metrics: Any
     _validation: Any
 
     def compile(
@@ -88,10 +88,11 @@ class Trainer(keras_hub.models.Task):
                 optimizer = type(optimizer).from_config(config)
             if self.training_dtype == "mixed_float16" and innermost(optimizer) is optimizer:
                 optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
-            self._compile_metrics = None
+            internals.forget_compiled_metrics(self)
             keras.Model.compile(self, optimizer, loss=loss, jit_compile=False, **kwargs)
         self.accumulation_steps = parts
-        self._objective = Objective(smoothing, loss, self._compile_metrics and self._observe)
+        observe = internals.compiled_metrics(self) and self._observe
+        self._objective = Objective(smoothing, loss, observe)
         self._current = Pass()
 
     def get_compile_config(self) -> dict[str, Any]:
@@ -139,7 +140,7 @@ class Trainer(keras_hub.models.Task):
             self.test_function = self._logged(self._graph_step(self.test_step, training=False))
 
     def get_metrics_result(self) -> dict[str, float]:
-        compiled = self._compile_metrics
+        compiled = internals.compiled_metrics(self)
         extra = compiled.result() if compiled and compiled.built else {}
         return self._current.logs() | {name: float(value) for name, value in extra.items()}
 
@@ -168,7 +169,8 @@ class Trainer(keras_hub.models.Task):
         if validation is not None:
             # Keras only passes these on to `evaluate`, which reads `self._validation` instead.
             kwargs["validation_data"] = data
-        self._current, self._validation, self._initial_epoch = run, validation, None
+        self._current, self._validation = run, validation
+        internals.forget_initial_epoch(self)
         last = sys.maxsize if epochs is None else epochs
         try:
             with ExitStack() as stack:
@@ -210,11 +212,12 @@ class Trainer(keras_hub.models.Task):
                 self.optimizer.build(self.backbone.trainable_weights)
 
     def _observe(self, target_ids: Tensor, probabilities: Tensor) -> None:
-        self._compile_metrics.update_state(target_ids, probabilities)
+        internals.compiled_metrics(self).update_state(target_ids, probabilities)
 
     def _graph_step(self, replica_step: Callable[[Any], Any], training: bool) -> GraphStep:
         strategy, optimizer = self.distribute_strategy, innermost(self.optimizer)
-        strategies.keep_apart(strategy)
+        if isinstance(strategy, tf.distribute.MirroredStrategy):
+            internals.use_unique_collective_keys(strategy)
 
         @tf.autograph.experimental.do_not_convert
         def on_replica(batch: Batch, state: Nested, signals: Tensor) -> Nested:
@@ -237,6 +240,3 @@ class Trainer(keras_hub.models.Task):
             return self.get_metrics_result()
 
         return function
-
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        """Everything is built already, and Keras's attempt fails with several workers."""

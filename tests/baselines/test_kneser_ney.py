@@ -148,7 +148,7 @@ def test_a_mistake_is_named(mistake, error, message):
 
 def test_baselines_and_rescoring_leave_tensorflow_alone():
     script = (
-        "import sys, kerasmt.baselines, kerasmt.analysis.mixture, kerasmt.analysis.rescoring\n"
+        "import sys, kerasmt.baselines, kerasmt.baselines.mixture, kerasmt.rescoring.rescorer\n"
         "sys.exit('tensorflow' in sys.modules or 'keras' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from kerasmt.analysis.mixture import Mixture
 from kerasmt.baselines import IBMModel2, KneserNey, load
+from kerasmt.baselines.mixture import Mixture
 from kerasmt.corpora import CorpusError
 from kerasmt.text import CharacterTokenizer, SubwordTokenizer, WhitespaceTokenizer, WordTokenizer
 

@@ -7,7 +7,7 @@ import pytest
 
 import kerasmt
 from benchmarks.tables import Experiment, perplexity
-from kerasmt.analysis.nbest import Hypothesis, NBestList, NBestLists
+from kerasmt.rescoring.nbest import Hypothesis, NBestList, NBestLists
 from tests import quick, small
 
 TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, sept")])

@@ -6,10 +6,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from kerasmt.analysis.nbest import read_nbest
 from kerasmt.baselines import IBMModel2, KneserNey
 from kerasmt.cli import application
 from kerasmt.cli.rescore import rescore
+from kerasmt.rescoring.nbest import read_nbest
 
 TRUTHS = ["the cat sat down here", "a dog ran off again"]
 SOURCES = ["le chat assis bas ici", "un chien couru loin encore"]

@@ -9,7 +9,7 @@ import pytest
 
 import kerasmt
 from kerasmt.cli.application import run
-from kerasmt.tasks.zoo import ZOO
+from kerasmt.saving.zoo import ZOO
 
 FIRST = Path(__file__).parent / "v1"
 PAIRS = kerasmt.read_parallel(FIRST / "pairs.tsv")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import kerasmt
 from kerasmt.text import cache
 from kerasmt.text.batches import RunningTextBatches, SentenceBatches
-from kerasmt.text.token_ids import StoredTokenIds, TokenIds
+from kerasmt.token_ids import StoredTokenIds, TokenIds
 from tests import small
 
 LENGTHS = st.lists(st.integers(1, 20), min_size=1, max_size=60)

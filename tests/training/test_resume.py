@@ -11,7 +11,7 @@ import pytest
 
 import kerasmt
 from kerasmt.callbacks import BestPreset, Resume
-from kerasmt.training.state import TrainingState
+from kerasmt.training.checkpoint import Checkpoint
 from tests import small
 
 CORPUS = small.counting(60)
@@ -39,7 +39,7 @@ def signal_at(step, number=signal.SIGTERM):
 
 
 def stored(folder):
-    return TrainingState.parse((folder / "state.npz").read_bytes(), "state").header
+    return Checkpoint.parse((folder / "state.npz").read_bytes(), "state").header
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +99,7 @@ def test_a_full_disk_leaves_the_last_good_state(unbroken, tmp_path, monkeypatch)
         file.write(b"PK")
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    fill = at_step(40, lambda: monkeypatch.setattr(TrainingState, "write", half_written))
+    fill = at_step(40, lambda: monkeypatch.setattr(Checkpoint, "write", half_written))
     with pytest.raises(OSError, match="No space"):
         run(tmp_path, fill)
     monkeypatch.undo()

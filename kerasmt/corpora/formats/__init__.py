@@ -1,1 +1,1 @@
-"""One reader a format. Each yields pairs, and notes in an `Account` what it passed over."""
+"""One reader a format. Each yields pairs, and notes in an `ReadReport` what it passed over."""

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.headers import HEAD_ROWS, Row, filled, find_header
 from kerasmt.corpora.formats.table import Layout, table_pairs
 from kerasmt.corpora.lines import MAX_LINE_BYTES, document_lines
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 # The rarer a mark is in prose, the surer it is to be the separator when it fits as well as another.
@@ -24,7 +24,7 @@ _HIDDEN_RETURN = "\udc0d"
 
 
 def read_csv(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
     lines = document_lines(document, encoding)
     head = list(islice(lines, HEAD_ROWS))
@@ -38,7 +38,7 @@ def read_csv(
     remedy = f"Put double quotes around each sentence that holds a {word}."
     layout = Layout(f"CSV with {word}s", word, remedy, usually_headed=True)
     rows = _rows(chain(head, lines), separator, document.name, padded)
-    return table_pairs(rows, document.name, layout, columns, account)
+    return table_pairs(rows, document.name, layout, columns, report)
 
 
 def has_csv_header(head: Sequence[str], columns: Columns | None) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import ZIPPED_DOCUMENTS, Document
@@ -15,9 +14,10 @@ from kerasmt.corpora.formats.tmx import read_tmx
 from kerasmt.corpora.formats.tsv import read_bars, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook
 from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
-Reader = Callable[[Document, Columns | None, str, Account], Iterator[Pair]]
+Reader = Callable[[Document, Columns | None, str, ReadReport], Iterator[Pair]]
 
 _READERS: dict[str, Reader] = {
     ".csv": read_csv,

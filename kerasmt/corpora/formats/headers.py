@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from kerasmt.corpora.column_names import has_familiar_name, is_header, is_label, is_sentence
 from kerasmt.corpora.columns import Columns, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
-from kerasmt.corpora.headings import has_familiar_name, is_header, is_label, is_sentence
 
 Row = tuple[int, list[str]]  # a line number, and the cells
 

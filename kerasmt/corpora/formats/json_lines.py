@@ -5,23 +5,23 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns, choose_columns, fields_of, positions, text_fields
 from kerasmt.corpora.errors import CorpusError, excerpt
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 
 def read_json_lines(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
-    account.format = "JSON Lines"
+    report.format = "JSON Lines"
     keys: list[Any] = []
     refusal = None
     for number, line in enumerate(document_lines(document, encoding), 1):
         if not line.strip():
-            account.skipped["empty row"] += 1
+            report.skipped["empty row"] += 1
             continue
         place = f"{document.name}, line {number:,}"
         fields = _parse(line, place)
@@ -29,7 +29,7 @@ def read_json_lines(
             try:
                 names = list(fields)
                 chosen = choose_columns(names, columns, place, text_fields(fields))
-                account.columns = keys = [names[at] for at in chosen]
+                report.columns = keys = [names[at] for at in chosen]
             except CorpusError as error:
                 if columns is None and len(fields) > 2:
                     raise
@@ -38,7 +38,7 @@ def read_json_lines(
         if len(found) == 2:
             yield _text(fields[found[0]], place), _text(fields[found[1]], place)
         else:
-            account.skipped["record that lacks a side"] += 1
+            report.skipped["record that lacks a side"] += 1
     if refusal and not keys:
         raise refusal
 

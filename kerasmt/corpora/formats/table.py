@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns, choose_columns
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, excerpt, listing
 from kerasmt.corpora.formats.headers import (
@@ -18,6 +17,7 @@ from kerasmt.corpora.formats.headers import (
     guess_header,
     is_numeric,
 )
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 _IDENTIFIER = re.compile(r"\s*(?=[!-~]*\d)[!-~]+\s*")
@@ -34,10 +34,10 @@ class Layout:
 
 
 def table_pairs(
-    rows: Iterable[Row], name: str, layout: Layout, columns: Columns | None, account: Account
+    rows: Iterable[Row], name: str, layout: Layout, columns: Columns | None, report: ReadReport
 ) -> Iterator[Pair]:
-    account.format = layout.name
-    rows = _without_empty(rows, account)
+    report.format = layout.name
+    rows = _without_empty(rows, report)
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         return
@@ -49,13 +49,13 @@ def table_pairs(
         header, body = None, head
         width = _usual_width(head)
         source, target = _columns_without_header(head, width, name, columns)
-        account.columns = source, target
+        report.columns = source, target
     else:
         header, body = head[header_index][1], head[header_index + 1 :]
         width = len(header)
         source, target = choose_columns(header, columns, name, _candidates(header, body))
-        account.columns = header[source], header[target]
-        account.skipped.update({"title row": header_index, "header row": 1})
+        report.columns = header[source], header[target]
+        report.skipped.update({"title row": header_index, "header row": 1})
 
     # Tab-separated files often carry an optional last column; `columns` says that this is one.
     open_ended = header is None and columns is not None and not layout.usually_headed
@@ -67,17 +67,17 @@ def table_pairs(
             elif len(cells) < needed or (filled(cells[width:]) and not open_ended):
                 raise _slipped(name, line, cells, width, layout)
         if cells == header:
-            account.skipped["header row"] += 1
+            report.skipped["header row"] += 1
         else:
             yield cells[source], cells[target]
 
 
-def _without_empty(rows: Iterable[Row], account: Account) -> Iterator[Row]:
+def _without_empty(rows: Iterable[Row], report: ReadReport) -> Iterator[Row]:
     for row in rows:
         if any(map(str.strip, row[1])):
             yield row
         else:
-            account.skipped["empty row"] += 1
+            report.skipped["empty row"] += 1
 
 
 def _usual_width(head: Sequence[Row]) -> int:

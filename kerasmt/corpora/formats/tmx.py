@@ -6,11 +6,11 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, NoReturn
 from xml.parsers import expat
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns, choose_columns, folded, positions
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.lines import MAX_LINE_BYTES, check_length, decode
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 _HEAD_UNITS = 1000
@@ -25,9 +25,9 @@ class _Unit(NamedTuple):
 
 
 def read_tmx(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
-    account.format = "TMX"
+    report.format = "TMX"
     parser = _Parser(document.name)
     blocks = document.blocks()
     # XML declares its own encoding. The option is for a file that declares none, or a wrong one.
@@ -39,7 +39,7 @@ def read_tmx(
     if columns is None or not all(isinstance(column, str) for column in columns):
         languages = _languages(head, parser.source_language)
         columns = [languages[at] for at in choose_columns(languages, columns, document.name)]
-    account.columns = columns
+    report.columns = columns
 
     found_any = False
     for line, segments in chain(head, units):
@@ -51,7 +51,7 @@ def read_tmx(
             found_any = True
             yield segments[tags[0]], segments[tags[1]]
         else:
-            account.skipped["unit that lacks a language"] += 1
+            report.skipped["unit that lacks a language"] += 1
     if not found_any:
         choose_columns(_languages(head, parser.source_language), columns, document.name)
 

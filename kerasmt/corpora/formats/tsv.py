@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.headers import HEAD_ROWS
 from kerasmt.corpora.formats.table import Layout, table_pairs
 from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 _TABS = Layout("TSV", "tab", "Remove any tab from inside the sentences.")
@@ -22,21 +22,21 @@ _FEWEST_WRAPPED = 3
 
 
 def read_tsv(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
     lines = document_lines(document, encoding)
     head = list(islice(lines, HEAD_ROWS))
     wrapped = _WRAPPED if _wraps_by_rule(head) else _WRAPPED_FOR_QUOTES
     rows = (_cells(line, wrapped) for line in chain(head, lines))
-    return table_pairs(enumerate(rows, 1), document.name, _TABS, columns, account)
+    return table_pairs(enumerate(rows, 1), document.name, _TABS, columns, report)
 
 
 def read_bars(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
     lines = document_lines(document, encoding)
     rows = ([cell.strip(" \t") for cell in line.split("|||")] for line in lines)
-    return table_pairs(enumerate(rows, 1), document.name, _BARS, columns, account)
+    return table_pairs(enumerate(rows, 1), document.name, _BARS, columns, report)
 
 
 def _wraps_by_rule(head: Sequence[str]) -> bool:

@@ -9,26 +9,26 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
-from kerasmt.corpora.account import Account
 from kerasmt.corpora.columns import Columns, folded
 from kerasmt.corpora.errors import CorpusError, excerpt, listing
 from kerasmt.corpora.files import Document, check_unpacked_size
 from kerasmt.corpora.formats.headers import HEAD_ROWS, Row, filled, find_header
 from kerasmt.corpora.formats.table import Layout, table_pairs
 from kerasmt.corpora.lines import check_length
+from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 _EXCEL_ROWS = 1 << 20
 
 
 def read_workbook(
-    document: Document, columns: Columns | None, encoding: str, account: Account
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
     """A workbook declares its own encoding."""
     with closing(_open(document)) as workbook:
         sheet = _choose_sheet(workbook.worksheets, document, columns)
         layout = Layout(f"Excel, sheet {sheet.title!r}", separator=None, usually_headed=True)
-        yield from table_pairs(_rows(sheet, document.name), document.name, layout, columns, account)
+        yield from table_pairs(_rows(sheet, document.name), document.name, layout, columns, report)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Measuring translations: metrics, references and comparisons between systems."""

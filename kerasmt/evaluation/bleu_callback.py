@@ -1,0 +1,50 @@
+"""BLEU during training."""
+
+import os
+from typing import Any
+
+import keras
+
+from kerasmt import atomic
+from kerasmt.corpora import ParallelCorpus
+from kerasmt.evaluation.metrics import bleu_metric
+from kerasmt.training.strategies import is_chief
+
+
+class Bleu(keras.callbacks.Callback):
+    """Translates a corpus after each epoch, and logs sacreBLEU's score as `val_bleu`.
+
+        stop = keras.callbacks.EarlyStopping(monitor="val_bleu", mode="max", patience=2)
+        translator.fit(train, epochs=20, callbacks=[kerasmt.callbacks.Bleu(validation), stop])
+
+    `fit` runs it before the other callbacks, wherever it stands in the list.
+
+    Args:
+        corpus: The pairs to translate. Each line counts once, against its own target.
+        beam_size: 1 is quicker, and scores a little lower.
+        output: A file for the latest translations, one a line.
+    """
+
+    order = -1
+
+    def __init__(
+        self,
+        corpus: ParallelCorpus,
+        beam_size: int = 5,
+        output: str | os.PathLike[str] | None = None,
+    ) -> None:
+        super().__init__()
+        corpus = corpus if isinstance(corpus, ParallelCorpus) else ParallelCorpus(corpus)
+        if not len(corpus):
+            raise ValueError("BLEU needs at least one pair, and the corpus is empty.")
+        self._sources, self._references = corpus.sources, corpus.targets
+        self._metric = bleu_metric(self._references)
+        self.beam_size, self.output = beam_size, output
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        translations = self.model.translate(self._sources, beam_size=self.beam_size)
+        lines = [" ".join(translation.splitlines()) for translation in translations]
+        logs["val_bleu"] = self._metric.corpus_score(lines, [self._references]).score
+        if self.output and is_chief(self.model.distribute_strategy):
+            with atomic.replacing_file(self.output) as path:
+                path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

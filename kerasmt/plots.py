@@ -1,0 +1,115 @@
+"""Pictures of training and of what a model does. Each call returns Matplotlib's axes.
+
+Each takes `ax` to draw on, and otherwise makes a figure. Text is never read as mathematics.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogFormatter, MaxNLocator
+
+from kerasmt.evaluation.scores import LengthBucket
+from kerasmt.options import check_choice
+from kerasmt.tasks.results import Alignment, Gates
+
+__all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]
+
+
+def learning_curves(history: Any, metric: str = "perplexity", ax: Axes | None = None) -> Axes:
+    """A metric by epoch, on training and validation data.
+
+    `history` is what `fit` returned, or a dictionary of such by the models' names.
+    """
+    named = history if isinstance(history, Mapping) else {"": history}
+    ax, labels = _axes(ax), []
+    for index, (name, run) in enumerate(named.items()):
+        check_choice("metric", metric, {key.removeprefix("val_"): None for key in run.history})
+        for key, part, style in [(metric, "training", ":"), (f"val_{metric}", "validation", "o-")]:
+            if values := run.history.get(key):
+                every = max(len(run.epoch) // len(values), 1)  # validation_freq
+                epochs = np.add(run.epoch[every - 1 :: every][: len(values)], 1)
+                line = ax.plot(epochs, values, style, color=f"C{index}")[0]
+                labels.append((line, f"{name} {part}".strip()))
+    ax.set(xlabel="epoch", ylabel=metric)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if metric == "perplexity":
+        ax.set_yscale("log")
+        ax.yaxis.set_major_formatter(LogFormatter())
+        ax.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
+    return _with_legend(ax, labels)
+
+
+def bleu_by_length(systems: Mapping[str, Sequence[LengthBucket]], ax: Axes | None = None) -> Axes:
+    """`kerasmt.bleu_by_length`'s results by the models' names, with each bucket's count."""
+    buckets = {tuple(bucket[:3] for bucket in result) for result in systems.values()}
+    if len(buckets) != 1:
+        raise ValueError("Give results for one test set and the same bounds.")
+    ax = _axes(ax)
+    lines = [ax.plot([bucket.bleu for bucket in result], "o-")[0] for result in systems.values()]
+    ticks = [f"{shortest}–{longest}\n({count:,})" for shortest, longest, count in buckets.pop()]
+    ax.set_xticks(range(len(ticks)), ticks)
+    ax.set(xlabel="source words (sentences)", ylabel="BLEU", ylim=(0, None))
+    return _with_legend(ax, list(zip(lines, systems, strict=True)))
+
+
+def attention(alignment: Alignment, ax: Axes | None = None) -> Axes:
+    """The result of `translator.align`: a row for each target token, darker for more weight."""
+    sources, targets, weights = alignment
+    ax = _axes(ax, (1.5 + 0.35 * len(sources), 1.2 + 0.3 * len(targets)))
+    ax.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    ax.xaxis.tick_top()
+    ax.set_xticks(range(len(sources)), _shown(sources), rotation=90, parse_math=False)
+    ax.set_yticks(range(len(targets)), _shown(targets), parse_math=False)
+    return ax
+
+
+def sentence_vectors(translator: Any, sentences: Sequence[str], ax: Axes | None = None) -> Axes:
+    """The sentences' vectors on their first two principal components."""
+    if isinstance(sentences, str) or len(sentences) < 2:
+        raise ValueError("Give a list of two or more sentences.")
+    vectors = translator.encode(sentences)
+    left, spread, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    points = left[:, :2] * spread[:2]
+    ax = _axes(ax, (7, 5))
+    ax.scatter(points[:, 0], points[:, 1], s=12)
+    label_size = np.ptp(points, axis=0) * (0.3, 0.04)
+    for index, (sentence, point) in enumerate(zip(sentences, points, strict=True)):
+        crowding = (abs(points[:index] - point) < label_size).all(axis=1).sum()
+        offset = (4, 2 - 13 * int(crowding))
+        ax.annotate(sentence, point, offset, textcoords="offset points", parse_math=False)
+    ax.margins(0.2)
+    ax.set(xlabel="first component", ylabel="second component")
+    return ax
+
+
+def gates(values: Gates, ax: Axes | None = None) -> Axes:
+    """The result of `translator.gates`: each gate's mean over the units, and its middle half."""
+    ax, labels = _axes(ax, (max(1.5 + 0.5 * len(values.tokens), 5), 3.5)), []
+    places = range(len(values.tokens))
+    for name, gate in [("update (1 keeps the state)", values.update), ("reset", values.reset)]:
+        labels.append((ax.plot(places, gate.mean(axis=1), "o-")[0], name))
+        low, high = np.quantile(gate, [0.25, 0.75], axis=1)
+        ax.fill_between(places, low, high, alpha=0.15)
+    ax.set_xticks(places, _shown(values.tokens), rotation=60, parse_math=False)
+    ax.set(ylabel="gate", ylim=(0, 1))
+    return _with_legend(ax, labels)
+
+
+def _axes(ax: Axes | None, size: tuple[float, float] = (6, 3.5)) -> Axes:
+    return ax or plt.subplots(figsize=size, layout="constrained")[1]
+
+
+def _shown(tokens: Sequence[str]) -> list[str]:
+    """Most fonts lack the mark with which a subword begins a word."""
+    return [token.removeprefix("▁") or "_" for token in tokens]
+
+
+def _with_legend(ax: Axes, labels: list[tuple[Any, str]]) -> Axes:
+    # The names go in afterwards: Matplotlib would drop one that begins with an underscore.
+    legend = ax.legend([line for line, _ in labels], ["."] * len(labels))
+    for text, (_, name) in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=name, parse_math=False)
+    return ax

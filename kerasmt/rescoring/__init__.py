@@ -1,0 +1,1 @@
+"""Reranking another system's n-best lists: reading them, adding features, tuning weights."""

@@ -1,0 +1,84 @@
+"""The token ids of many sentences, end to end in one array or one file."""
+
+import itertools
+import os
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer]
+
+
+class TokenIds:
+    """`values` holds the ids without end symbols, and `lengths` says how many each sentence has."""
+
+    def __init__(self, values: Ints, lengths: Ints) -> None:
+        self._values = values
+        self.lengths = lengths
+        self.starts = np.cumsum(lengths, dtype=np.int64) - lengths
+
+    @classmethod
+    def from_lists(cls, sentences: Sequence[Sequence[int]]) -> Self:
+        values = np.fromiter(itertools.chain.from_iterable(sentences), np.int32)
+        return cls(values, np.array([len(sentence) for sentence in sentences], np.int32))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["TokenIds"]) -> Self:
+        nothing = np.zeros(0, np.int32)
+        return cls(
+            np.concatenate([nothing, *(part.values for part in parts)]),
+            np.concatenate([nothing, *(part.lengths for part in parts)]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def values(self) -> Ints:
+        return self._values
+
+    def select(self, kept: NDArray[np.bool_]) -> "TokenIds":
+        """The sentences at which `kept` is true."""
+        return TokenIds(self.values[np.repeat(kept, self.lengths)], self.lengths[kept])
+
+    def padded(self, rows: Ints) -> Ints:
+        """Those sentences as a matrix, each followed by at least one end symbol."""
+        lengths = self.lengths[rows]
+        inside = np.arange(lengths.max(initial=0) + 1) < lengths[:, None]
+        matrix = np.zeros(inside.shape, np.int32)
+        matrix[inside] = self._read(rows, inside)
+        return matrix
+
+    def stream(self) -> Ints:
+        """All the sentences in order, each with its end symbol."""
+        return np.insert(self.values, self.starts + self.lengths, 0)
+
+    def _read(self, rows: Ints, inside: NDArray[np.bool_]) -> Ints:
+        return self._values[(self.starts[rows, None] + np.arange(inside.shape[1]))[inside]]
+
+
+class StoredTokenIds(TokenIds):
+    """Ids that stay in a file. A memory map would count each page that it had read as memory."""
+
+    def __init__(self, path: Path, lengths: Ints) -> None:
+        super().__init__(np.zeros(0, np.int32), lengths)
+        self._path = path
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
+    @property
+    def values(self) -> Ints:
+        return np.fromfile(self._path, np.int32)
+
+    def _read(self, rows: Ints, inside: NDArray[np.bool_]) -> Ints:
+        spans = zip(self.lengths[rows].tolist(), self.starts[rows].tolist(), strict=True)
+        data = b"".join(os.pread(self._file, 4 * length, 4 * start) for length, start in spans)
+        return np.frombuffer(data, np.int32)
+
+
+# The sides of a corpus, by the names of a backbone's inputs: "source_ids" and "target_ids".
+Examples: TypeAlias = dict[str, TokenIds]

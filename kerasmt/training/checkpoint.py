@@ -1,0 +1,104 @@
+"""A run's whole state as one file: a NumPy archive of arrays, with a JSON header among them."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerasmt.training.run import Run
+from kerasmt.trust import check_format
+
+FORMAT_VERSION = 1
+
+# What EarlyStopping, ModelCheckpoint, ReduceLROnPlateau and History remember between epochs.
+_REMEMBERED = (
+    "best",
+    "best_epoch",
+    "wait",
+    "stopped_epoch",
+    "cooldown_counter",
+    "epoch",
+    "history",
+)
+
+
+def _named(callbacks: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+    """Name each callback by its class, so that adding another kind does not shift the rest."""
+    kinds = [type(callback).__name__ for callback in callbacks]
+    for index, callback in enumerate(callbacks):
+        if not isinstance(callback, Run):
+            yield f"{kinds[index]}.{kinds[:index].count(kinds[index])}", callback
+
+
+def _variables(model: keras.Model) -> dict[str, list[keras.Variable]]:
+    """The backbone's variables include the state of dropout's random numbers."""
+    return {"model": model.backbone.variables, "optimizer": model.optimizer.variables}
+
+
+class Checkpoint(NamedTuple):
+    header: dict[str, Any]
+    arrays: dict[str, list[np.ndarray]]
+
+    @classmethod
+    def capture(cls, model: keras.Model, run: Run, callbacks: Sequence[Any], **header: Any) -> Self:
+        arrays = {group: [v.numpy() for v in found] for group, found in _variables(model).items()}
+        arrays["carried"] = [np.asarray(tensor) for tensor in tf.nest.flatten(run.state)]
+        remembered = {}
+        for name, callback in _named(callbacks):
+            values = {key: vars(callback)[key] for key in _REMEMBERED if key in vars(callback)}
+            remembered[name] = values if type(callback).__module__.startswith("keras.") else {}
+            arrays[name] = getattr(callback, "best_weights", None) or []
+        header |= {
+            "format_version": FORMAT_VERSION,
+            "seed": run.batches.seed,
+            "epoch": run.epoch,
+            "position": run.position,
+            "seconds": run.seconds,
+            "sums": run.sums.tolist(),
+            "callbacks": remembered,
+            "arrays": {group: len(values) for group, values in arrays.items()},
+        }
+        return cls(header, arrays)
+
+    def is_finite(self) -> bool:
+        return all(np.isfinite(weights).all() for weights in self.arrays["model"])
+
+    def write(self, file: BinaryIO) -> None:
+        flat: dict[str, Any] = {
+            f"{group}/{index}": value
+            for group, values in self.arrays.items()
+            for index, value in enumerate(values)
+        }
+        np.savez(file, header=json.dumps(self.header, default=float), **flat)
+
+    @classmethod
+    def parse(cls, data: bytes, name: str) -> Self:
+        try:
+            archive = np.load(io.BytesIO(data), allow_pickle=False)
+            header = json.loads(str(archive["header"]))
+            check_format(header["format_version"], FORMAT_VERSION, name)
+            counts = header["arrays"].items()
+            return cls(header, {g: [archive[f"{g}/{i}"] for i in range(n)] for g, n in counts})
+        except (zipfile.BadZipFile, KeyError, EOFError) as error:
+            raise ValueError(f"{name} is damaged ({error}). Remove it to start again.") from error
+
+    def restore_run(self, model: keras.Model, run: Run) -> None:
+        for group, variables in _variables(model).items():
+            for variable, value in zip(variables, self.arrays[group], strict=True):
+                variable.assign(value)
+        carried = [tf.constant(value) for value in self.arrays["carried"]]
+        run.state = tf.nest.pack_sequence_as(run.state, carried)
+        run.batches.seed, run.sums = self.header["seed"], np.array(self.header["sums"])
+        run.epoch, run.position = self.header["epoch"], self.header["position"]
+        run.seconds = self.header["seconds"]
+
+    def restore_callbacks(self, callbacks: Sequence[Any]) -> None:
+        for name, callback in _named(callbacks):
+            vars(callback).update(self.header["callbacks"].get(name, {}))
+            if self.arrays.get(name):
+                callback.best_weights = self.arrays[name]
