@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-quick lint docs
 
 demo: $(VENV)/has-core
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/has-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-quick: $(VENV)/has-dev
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check

@@ -2,7 +2,7 @@
 
     python -m benchmarks.little_data [--pairs 3000 8000] [--only automatic ...]
 
-Run it again to go on after a stop. The table holds every run that is in the folder.
+Run it again to resume. The table holds every run that is in the folder.
 """
 
 import argparse

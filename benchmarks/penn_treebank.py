@@ -2,7 +2,7 @@
 
     python -m benchmarks.penn_treebank
 
-Run it again to go on after a stop. The epoch, the dynamic rate and the mixtures' weights are
+Run it again to resume. The epoch, the dynamic rate and the mixtures' weights are
 chosen on the validation text.
 """
 

@@ -1,4 +1,4 @@
-"""Steps that a benchmark does once, so that the same command goes on where it stopped."""
+"""Steps that a benchmark does once, so that the same command resumes where it stopped."""
 
 import json
 from collections.abc import Callable

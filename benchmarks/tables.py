@@ -4,7 +4,7 @@
     python -m benchmarks.tables --output runs/news --train nc.en nc.fr \\
         --validation newstest2008.en newstest2008.fr --test newstest2009.en newstest2009.fr ...
 
-With no files, it runs on Multi30k English-French. Run it again to go on after a stop.
+With no files, it runs on Multi30k English-French. Run it again to resume.
 """
 
 import argparse

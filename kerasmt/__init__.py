@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from kerasmt import models, registry, startup
 
 if TYPE_CHECKING:
-    from kerasmt import baselines, callbacks, datasets, layers, plots, testing, text
+    from kerasmt import baselines, callbacks, datasets, layers, plots, search, testing, text
     from kerasmt.baselines.mixture import Mixture
     from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus, read_parallel, read_text
     from kerasmt.evaluation.comparison import compare
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from kerasmt.rescoring.nbest import read_nbest, write_nbest
     from kerasmt.rescoring.rescorer import Rescorer
     from kerasmt.saving.zoo import presets
+    from kerasmt.tasks.ensemble import Ensemble
     from kerasmt.tasks.language_model import LanguageModel
     from kerasmt.tasks.results import Alignment, Candidate
     from kerasmt.tasks.translator import Translator
@@ -34,6 +35,7 @@ __all__ = [
     "Alignment",
     "Candidate",
     "CorpusError",
+    "Ensemble",
     "LanguageModel",
     "Mixture",
     "ParallelCorpus",
@@ -54,6 +56,7 @@ __all__ = [
     "read_nbest",
     "read_parallel",
     "read_text",
+    "search",
     "testing",
     "text",
     "write_nbest",
@@ -66,13 +69,14 @@ _HOMES = {
     "rescoring.nbest": ["read_nbest", "write_nbest"],
     "rescoring.rescorer": ["Rescorer"],
     "corpora": ["CorpusError", "ParallelCorpus", "TextCorpus", "read_parallel", "read_text"],
+    "tasks.ensemble": ["Ensemble"],
     "tasks.language_model": ["LanguageModel"],
     "tasks.results": ["Alignment", "Candidate"],
     "tasks.translator": ["Translator"],
     "saving.zoo": ["presets"],
 }
-_NEED_TEXT = {"LanguageModel", "Translator", "callbacks", "text"}
-_NEED_KERAS = {"layers", "testing"}
+_NEED_TEXT = {"Ensemble", "LanguageModel", "Translator", "callbacks", "text"}
+_NEED_KERAS = {"layers", "search", "testing"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,10 +3,12 @@
 Each has a test in `tests/test_internals.py`, which fails if the name moves upstream.
 """
 
+import io
 import itertools
 from typing import Any
 
 import keras
+from keras.src.saving import saving_lib
 from keras_hub.src.utils.python_utils import classproperty as classproperty
 
 _UNUSED_COLLECTIVE_KEYS = itertools.count(1000, 100)
@@ -15,6 +17,13 @@ _UNUSED_COLLECTIVE_KEYS = itertools.count(1000, 100)
 def all_layers(layer: keras.Layer) -> list[keras.Layer]:
     """The layer and every layer inside it."""
     return layer._flatten_layers()
+
+
+def write_weights(model: keras.Model, file: io.BytesIO) -> None:
+    """`save_weights`, which takes only a path."""
+    store = saving_lib.H5IOStore(file, mode="w")
+    saving_lib._save_state(model, store, None, inner_path="", visited_saveables=set())
+    store.close()
 
 
 def compiled_metrics(model: keras.Model) -> Any:

@@ -8,6 +8,8 @@ from collections.abc import Collection
 MAX_TOKENS = 1024
 MAX_BEAM = 1000
 MAX_DRAWS = 10_000
+MAX_WIDTH = 32_768
+MAX_DEPTH = 1024
 MAX_SENTENCE_BYTES = 1_000_000
 
 

@@ -1,5 +1,6 @@
 """What must be in place before TensorFlow and Keras load, and quiet ways to load them."""
 
+import functools
 import importlib
 import os
 import platform
@@ -50,3 +51,17 @@ def import_text_stack() -> None:
     if (backend := import_quietly("keras").backend.backend()) != "tensorflow":
         raise ImportError(f"Text needs KERAS_BACKEND=tensorflow. {backend} runs backbones alone.")
     import_quietly("keras_hub")
+
+
+@functools.cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def refuse_forked_child() -> None:
+    """A fork copies none of TensorFlow's threads, so the child would wait for them for ever."""
+    if _first_process() != os.getpid():
+        raise RuntimeError(
+            "TensorFlow cannot run in a process that was forked after a model was loaded. "
+            'Use multiprocessing.get_context("spawn"), or load models only after the fork.'
+        )

@@ -14,8 +14,7 @@ from kerasmt.layers.sequences import sentence_mask
 from kerasmt.models import Backbone, LanguageBackbone
 from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.configuration import declared_options
-from kerasmt.search import Hypotheses, beam_search, sample, target_log_probs
-from kerasmt.search.hypotheses import begin
+from kerasmt.search import Decoder, Hypotheses, beam_search, sample, target_log_probs
 
 __all__ = ["check_backbone"]
 
@@ -115,7 +114,9 @@ def _in_a_graph(search: Callable[..., Hypotheses], *arguments: Any) -> Hypothese
 
 
 def _forced_lengths(backbone: Backbone, source_ids: np.ndarray) -> np.ndarray:
-    return ops.convert_to_numpy(begin(backbone, ops.array(source_ids))[1].length)
+    return ops.convert_to_numpy(
+        Decoder.of(backbone, ops.array(source_ids)).filled_in().starts.length
+    )
 
 
 def _check_steps(backbone: Backbone) -> None:
@@ -165,7 +166,9 @@ def _check_training_path(backbone: Backbone) -> None:
     def loss_and_gradients(training: bool) -> list[Tensor]:
         mask = sentence_mask(inputs["target_ids"])
         with tf.GradientTape() as tape:
-            features = backbone(inputs, training=training)[mask]
+            features = keras.tree.map_structure(
+                lambda each: each[mask], backbone(inputs, training=training)
+            )
             terms = features, inputs["target_ids"][mask], 0.1, training
             loss = tf.reduce_sum(backbone.output_layer.target_losses(*terms)[1])
         gradients = tape.gradient(loss, weights, unconnected_gradients="zero")

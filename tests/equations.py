@@ -140,6 +140,60 @@ def attention(model, source, target):
     return total(model, features, [*target, 0])
 
 
+def layer_norm(layer, x):
+    centred = x - x.mean(axis=1, keepdims=True)
+    spread = np.sqrt((centred**2).mean(axis=1, keepdims=True) + 1e-5)
+    return centred / spread * array(layer.gamma) + array(layer.beta)
+
+
+def multi_head(projections, heads, x, seen, causal=False):
+    """`projections` are the query's, the key's, the value's and the output's."""
+    *inward, outward = projections
+    q, k, v = (
+        np.split(y @ array(p.kernel).reshape(y.shape[1], -1) + array(p.bias).ravel(), heads, axis=1)
+        for p, y in zip(inward, (x, seen, seen), strict=True)
+    )
+    future = np.triu(np.full((len(x), len(seen)), -np.inf), 1) if causal else 0
+    joined = np.hstack(
+        [
+            np.exp(log_softmax(q[h] @ k[h].T / math.sqrt(q[h].shape[1]) + future)) @ v[h]
+            for h in range(heads)
+        ]
+    )
+    return joined @ array(outward.kernel).reshape(joined.shape[1], -1) + array(outward.bias)
+
+
+def transformer(model, source, target):
+    heads = model.options["num_heads"]
+
+    def placed(embedding, ids):
+        x = embed(embedding, ids)
+        x = affine(model.widen, x) if model.widen else x
+        t, i = np.indices(x.shape)
+        return x + np.sin(t / 10000 ** (i // 2 * 2 / x.shape[1]) + i % 2 * math.pi / 2)
+
+    def parts(attention):
+        return attention.query, attention.key, attention.value, attention.join
+
+    h = placed(model.source_embedding, [*source, 0])
+    for layer in model.encoder_layers:
+        stock, normed = layer._self_attention_layer, layer_norm(layer._self_attention_layer_norm, h)
+        stock = stock.query_dense, stock.key_dense, stock.value_dense, stock.output_dense
+        h = h + multi_head(stock, heads, normed, normed)
+        inner = affine(
+            layer._feedforward_intermediate_dense, layer_norm(layer._feedforward_layer_norm, h)
+        )
+        h = h + affine(layer._feedforward_output_dense, np.maximum(inner, 0))
+    h, x = layer_norm(model.encoder_norm, h), placed(model.target_embedding, [0, *target])
+    for layer in model.decoder_layers:
+        normed = layer_norm(layer.norms[0], x)
+        x = x + multi_head(parts(layer.self_attention), heads, normed, normed, causal=True)
+        x = x + multi_head(parts(layer.cross_attention), heads, layer_norm(layer.norms[1], x), h)
+        inner = affine(layer.expand, layer_norm(layer.norms[2], x))
+        x = x + affine(layer.contract, np.maximum(inner, 0))
+    return total(model, layer_norm(model.decoder_norm, x), [*target, 0])
+
+
 def convolve(columns, kernel):
     k = array(kernel)
     spans = range(len(columns) - len(k) + 1)

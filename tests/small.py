@@ -61,7 +61,7 @@ def task(name="cho", corpus=None, **options):
 def learned(name, longest=3, epochs=8, **options):
     corpus = counting(640, longest=longest)
     model = task(name, corpus, **{"embedding_dim": 24, "hidden_dim": 48} | options)
-    model.compile(learning_rate=0.02)
+    model.compile(learning_rate=0.005 if name == "transformer" else 0.02)
     model.fit(text_for(model, corpus), epochs=epochs, batch_size=32, verbose=0)
     return model
 

@@ -1,3 +1,5 @@
+import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -5,18 +7,56 @@ import pytest
 from kerasmt import atomic
 
 
-def test_a_folder_survives_an_interrupt_between_the_two_renames(tmp_path, monkeypatch):
-    target, rename = tmp_path / "model", Path.rename
-    target.mkdir()
-    (target / "weights").write_text("old")
+def write(path, text):
+    with atomic.replacing_file(path) as staged:
+        staged.write_text(text)
+
+
+def test_an_interrupt_between_two_renames_leaves_files_that_belong_together(tmp_path, monkeypatch):
+    replace, calls = Path.replace, []
 
     def interrupted(path, destination):
-        if path.name == "new":
+        calls.append(path)
+        if len(calls) == 2:
             raise KeyboardInterrupt
-        return rename(path, destination)
+        return replace(path, destination)
 
-    monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt), atomic.replacing_folder(target) as staging:
-        (staging / "weights").write_text("new")
-    assert (target / "weights").read_text() == "old"
-    assert list(tmp_path.iterdir()) == [target]
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt), atomic.replacing_files(tmp_path) as staging:
+        for name in "abc":
+            (tmp_path / name).write_text("old")
+            (staging / name).write_text("new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["new"] * 3
+
+
+def test_a_failed_write_keeps_the_old_file_and_names_it(tmp_path):
+    write(tmp_path / "kept", "old")
+    with pytest.raises(OSError, match=r"No space.*kept"), atomic.replacing_file(tmp_path / "kept"):
+        Path("/dev/full").write_text("new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_link_is_written_through(tmp_path, exists):
+    real, folder = tmp_path / "real", tmp_path / "folder"
+    folder.mkdir()
+    (folder / "link").symlink_to(real)
+    if exists:
+        real.write_text("old")
+    write(folder / "link", "one")
+    assert real.read_text() == "one"
+    with atomic.replacing_files(folder) as staging:
+        (staging / "link").write_text("two")
+    assert real.read_text() == "two"
+    assert (folder / "link").is_symlink()
+
+
+def test_a_pipe_is_written_through(tmp_path):
+    pipe, received = tmp_path / "pipe", []
+    os.mkfifo(pipe)
+    reader = threading.Thread(target=lambda: received.append(pipe.read_text()), daemon=True)
+    reader.start()
+    write(pipe, "through")
+    reader.join(10)
+    assert received == ["through"]
+    assert pipe.is_fifo()

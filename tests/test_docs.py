@@ -13,6 +13,8 @@ import kerasmt
 from kerasmt.tasks.task import Task
 from tests import quick, small
 
+pytestmark = pytest.mark.slow
+
 matplotlib.use("agg")
 FILES = [small.ROOT / "README.md", *sorted(small.ROOT.glob("docs/*.md"))]
 EXAMPLES = {

@@ -4,6 +4,8 @@ from nbclient import NotebookClient
 
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 REDUCE = "from tests import quick; quick.reduce_everything()"
 
 

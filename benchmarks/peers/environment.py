@@ -4,7 +4,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import platformdirs
@@ -37,17 +37,21 @@ def command(script: str, *arguments: str | Path) -> list[str | Path]:
     return [interpreter(), Path(__file__).with_name(script), *arguments]
 
 
+def serving(script: str, *arguments: str | Path) -> AbstractContextManager[Callable[[str], str]]:
+    return answering(command(script, *arguments))
+
+
 @contextmanager
-def serving(script: str, *arguments: str | Path) -> Iterator[Callable[[str], str]]:
-    """Start a peer that answers a line with a line, so that its runs can alternate with ours."""
-    start, pipe = command(script, *arguments), subprocess.PIPE
+def answering(start: list[str | Path]) -> Iterator[Callable[[str], str]]:
+    """Start a program that answers a line with a line, so that its runs can alternate with ours."""
+    pipe = subprocess.PIPE
     with subprocess.Popen(start, stdin=pipe, stdout=pipe, encoding="utf-8") as peer:
 
         def ask(line: str) -> str:
             assert peer.stdin and peer.stdout
             print(line, file=peer.stdin, flush=True)
             if not (answer := peer.stdout.readline()):
-                raise SystemExit(f"{script} failed.")
+                raise SystemExit(f"{start[1]} failed.")
             return answer
 
         yield ask

@@ -3,18 +3,16 @@
     python -m benchmarks.speed [--json] [--rounds N] [--only cho ...]
 
 The first run installs the peers in an environment of their own, in the user's cache folder.
-`joeynmt` trains that peer once, which takes most of an hour, and keeps it in `runs/joeynmt`.
+`joeynmt` trains that peer once for each processor, which takes most of an hour, and keeps it in
+`runs/joeynmt`. Our own side is always trained afresh.
 """
 
 import argparse
 import json
-import os
-import platform
-import re
-from pathlib import Path
 
 from benchmarks.runs import markdown
-from benchmarks.speed import against_joeynmt, growth, training, translating
+from benchmarks.speed import against_joeynmt, against_release, growth, training, translating
+from benchmarks.speed.rounds import processor
 from kerasmt.training.precision import training_policy
 
 MEASURES = {
@@ -25,14 +23,9 @@ MEASURES = {
     "latency": translating.latency,
     "growth": growth.times,
     "memory": growth.memory,
+    "release": against_release.compare,
     "joeynmt": against_joeynmt.compare,
 }
-
-
-def processor() -> str:
-    details = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    return f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores"
 
 
 def main() -> None:

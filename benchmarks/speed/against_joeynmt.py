@@ -1,21 +1,33 @@
 """Time to JoeyNMT's quality, and sentences a second beside it, on Multi30k."""
 
-import functools
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sacrebleu import corpus_bleu
 
 import kerasmt
 from benchmarks.peers.environment import command, serving
-from benchmarks.runs import remembered, trained
-from benchmarks.speed.rounds import Figures, alternate, spread, timed
+from benchmarks.runs import remembered
+from benchmarks.speed.rounds import Figures, alternate, processor, spread, timed
 
 SHARES_OF_ITS_TIME = (1 / 40, 1 / 20, 1 / 10, 1 / 6, 1 / 3, 1)
-LIKE_SIZE: dict[str, Any] = {"vocabulary_size": 6000, "hidden_dim": 512, "tie_embeddings": False}
+LIKE_JOEYNMT: dict[str, Any] = {
+    "vocabulary_size": 6000,
+    "hidden_dim": 512,
+    "tie_embeddings": False,
+    "score": "additive",
+    "dtype": "float32",
+}
+
+
+class Result(NamedTuple):
+    weights: int
+    minutes: float
+    bleu: float
 
 
 def _train_joeynmt(data: Any, folder: Path) -> list[dict[str, float]]:
@@ -26,50 +38,55 @@ def _train_joeynmt(data: Any, folder: Path) -> list[dict[str, float]]:
     return json.loads(subprocess.check_output(command("joeynmt_training.py", folder)))
 
 
-def _race(data: Any, minutes: float, bleu: float) -> dict[str, float]:
+def _race(data: Any, minutes: float, bleu: float, **options: Any) -> tuple[Any, Result]:
     """Our rate decays over the budget, so each longer budget is a run of its own.
 
     Our time includes learning the tokenizers. Both sides' BLEU is greedy, as JoeyNMT logs it.
     """
     for share in SHARES_OF_ITS_TIME:
         start = time.perf_counter()
-        model = kerasmt.Translator.from_corpus(data.train, seed=0)
+        model = kerasmt.Translator.from_corpus(data.train, seed=0, **options)
         model.fit(data.train, minutes=share * minutes, verbose=0)
         spent = (time.perf_counter() - start) / 60
         translations = model.translate(data.validation.sources, beam_size=1)
         reached = corpus_bleu(translations, [data.validation.targets]).score
         if reached >= bleu:
             break
-    return {"minutes": spent, "bleu": reached}
+    return model, Result(model.backbone.count_params(), spent, reached)
+
+
+def training_figures(theirs: Result, ours: dict[str, Result]) -> Figures:
+    """A run that missed JoeyNMT's BLEU gets no ratio."""
+    figures: Figures = {}
+    for name, run in ({"JoeyNMT": theirs} | ours).items():
+        figures[f"Millions of weights: {name}"] = {"median": run.weights / 1e6}
+        figures[f"Validation BLEU: {name}"] = {"median": run.bleu}
+        figures[f"Minutes of training: {name}"] = {"median": run.minutes}
+        if name in ours and run.bleu >= theirs.bleu:
+            ratio = theirs.minutes / run.minutes
+            figures[f"Times sooner to JoeyNMT's BLEU: {name}"] = {"median": ratio}
+    return figures
 
 
 def compare(rounds: int) -> Figures:
-    data, folder = kerasmt.datasets.multi30k(), Path("runs/joeynmt")
-    theirs = remembered(folder / "curve.json", lambda: _train_joeynmt(data, folder))[-1]
-    ours = remembered(folder / "race.json", lambda: _race(data, theirs["minutes"], theirs["bleu"]))
+    data = kerasmt.datasets.multi30k()
+    folder = Path("runs/joeynmt", re.sub(r"\W+", "-", processor()))
+    last = remembered(folder / "curve.json", lambda: _train_joeynmt(data, folder))[-1]
+    _, default = _race(data, last["minutes"], last["bleu"])
+    model, alike = _race(data, last["minutes"], last["bleu"], **LIKE_JOEYNMT)
 
-    build = functools.partial(kerasmt.Translator.from_corpus, data.train, seed=0, **LIKE_SIZE)
-    model = trained(kerasmt.Translator, folder / "kerasmt", build, data.train, epochs=1)
     sources = data.validation.sources[:256]
     with serving("joeynmt_translating.py", folder) as ask:
-        weights = {"JoeyNMT": int(ask("weights")), "kerasmt": model.backbone.count_params()}
+        theirs = Result(int(ask("weights")), last["minutes"], last["bleu"])
         sides = {
             "JoeyNMT": lambda: json.loads(ask(json.dumps(sources))),
-            "kerasmt": lambda: model.translate(sources),
+            "kerasmt, alike": lambda: model.translate(sources),
         }
         written = {name: translate() for name, translate in sides.items()}
         seconds = alternate({name: timed(translate) for name, translate in sides.items()}, rounds)
 
-    figures: Figures = {}
-    for name, run in {"JoeyNMT": theirs, "kerasmt": ours}.items():
-        figures |= {
-            f"Validation BLEU: {name}": {"median": run["bleu"]},
-            f"Minutes to it: {name}": {"median": run["minutes"]},
-            f"Millions of weights, translating: {name}": {"median": weights[name] / 1e6},
-            f"Words written: {name}": {"median": len(" ".join(written[name]).split())},
-            f"Sentences a second: {name}": spread([len(sources)] * rounds, seconds[name]),
-        }
-    return figures | {
-        "Times sooner to JoeyNMT's BLEU": {"median": theirs["minutes"] / ours["minutes"]},
-        "Sentences a second, times JoeyNMT's": spread(*seconds.values()),
-    }
+    figures = training_figures(theirs, {"kerasmt, alike": alike, "kerasmt, defaults": default})
+    for name in sides:
+        figures[f"Words written: {name}"] = {"median": len(" ".join(written[name]).split())}
+        figures[f"Sentences a second: {name}"] = spread([len(sources)] * rounds, seconds[name])
+    return figures | {"Sentences a second, times JoeyNMT's": spread(*seconds.values())}

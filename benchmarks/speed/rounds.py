@@ -1,8 +1,12 @@
 """Alternating runs, so that a noisy machine slows both sides of a ratio alike."""
 
+import os
+import platform
+import re
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 Figures: TypeAlias = dict[str, dict[str, float]]
@@ -28,3 +32,12 @@ def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> Callable
         return time.perf_counter() - start
 
     return seconds
+
+
+def processor() -> str:
+    """A virtual machine gives one name to several generations, so the family is added."""
+    details = Path("/proc/cpuinfo")
+    text = details.read_text() if details.exists() else ""
+    named = re.search(r"cpu family\s*: (\d+)(?s:.*?)model name\s*: (.*)", text)
+    name = f"{named[2]} (family {named[1]})" if named else platform.machine()
+    return f"{name}, {os.cpu_count()} cores"

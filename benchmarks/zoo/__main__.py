@@ -1,6 +1,6 @@
 """Retrain the zoo's presets, or measure them again.
 
-    python -m benchmarks.zoo train [NAME ...]    from the recipes; goes on after a stop
+    python -m benchmarks.zoo train [NAME ...]    from the recipes; resumes if it is stopped
     python -m benchmarks.zoo card [NAME ...]     rewrite the scores and the cards
     python -m benchmarks.zoo t5                  the default preset beside t5-small
     python -m benchmarks.zoo fine-tune           the default preset on Multi30k

@@ -40,6 +40,13 @@ def load_model(name_or_path: str, ability: str = "score") -> Any:
     return model
 
 
+def load_models(names_or_paths: Sequence[str], ability: str) -> Any:
+    """One model, or an ensemble of several translators."""
+    if len(names_or_paths) == 1:
+        return load_model(names_or_paths[0], ability)
+    return kerasmt.Ensemble([load_model(name, "translate") for name in names_or_paths])
+
+
 def reads_sources(model: Any) -> bool:
     return hasattr(model, "source_tokenizer")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasmt import atomic
-from kerasmt.saving.zoo import read_json
+from kerasmt.saving.zoo import METADATA_FILE, read_json
 from kerasmt.trust import check_format
 
 FORMAT_VERSION = 1
@@ -19,12 +19,13 @@ class RunFolder:
         self.first_model = self.training / "initial.keras"
 
     @property
-    def begun(self) -> bool:
-        return self._settings.exists()
+    def has_checkpoint(self) -> bool:
+        return self._settings.exists() and (self.training / "state.npz").exists()
 
     def check(self, settings: dict[str, Any]) -> None:
-        """Refuse a folder that holds anything but this run."""
-        if self.begun:
+        """Refuse a folder that holds anything but this run, or one that left no result."""
+        has_model = self._settings.exists() and (self.path / METADATA_FILE).exists()
+        if self.has_checkpoint or has_model:
             stored = read_json(self._settings)
             check_format(stored.pop("format_version", None), FORMAT_VERSION, str(self._settings))
             keys = sorted({*stored, *settings})
@@ -33,7 +34,9 @@ class RunFolder:
                     f"{self.path} holds a run with other settings: {', '.join(changed)}. "
                     "Use the same ones, or choose another --output."
                 )
-        elif self.path.is_file() or any(map(self._is_foreign, self.path.glob("*"))):
+        elif self.path.is_file() or (
+            not self._settings.exists() and any(map(self._is_foreign, self.path.glob("*")))
+        ):
             raise ValueError(f"{self.path} holds other files. Choose a new or empty --output.")
 
     def begin(self, settings: dict[str, Any], task: Any) -> None:

@@ -41,7 +41,8 @@ class TrainingRun:
         strategy = make_strategy(strategy_name)
         chief = is_chief(strategy)
         stored = from_chief(
-            strategy, lambda: self.folder.first_model.read_bytes() if self.folder.begun else b""
+            strategy,
+            lambda: self.folder.first_model.read_bytes() if self.folder.has_checkpoint else b"",
         )
         with strategy.scope():  # a mistake in the options shows here, before anything is written
             task = self._reopened(stored) if stored else self._built()
@@ -85,7 +86,12 @@ class TrainingRun:
         with tempfile.TemporaryDirectory() as folder:  # other workers have no copy on their disks
             path = Path(folder, self.folder.first_model.name)
             path.write_bytes(stored)
-            return read_keras_file(path)
+            try:
+                return read_keras_file(path)
+            except ValueError as error:
+                raise ValueError(
+                    str(error).replace(str(path), str(self.folder.first_model))
+                ) from error
 
     def _fit(
         self, task: Any, epochs: int | None, minutes: float | None, patience: int | None

@@ -54,7 +54,10 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
             text = decoder.decode(block, final=not block)
         except UnicodeError:
             decoder.setstate(state)
-            line += _line_feeds_before_fault(decoder, block)
+            text = _text_before_fault(decoder, block)
+            if whole_lines := text[: text.rfind("\n") + 1]:
+                yield whole_lines.removeprefix("\ufeff") if at_start else whole_lines
+            line += text.count("\n")
             raise CorpusError(
                 f"{name}, line {line:,}: not valid {encoding.upper()}. {_ENCODING_REMEDY}"
             ) from None
@@ -79,12 +82,12 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder(encoding)()
 
 
-def _line_feeds_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> int:
-    count = 0
+def _text_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> str:
+    text = io.StringIO()
     with suppress(UnicodeError):
         for byte in block:
-            count += decoder.decode(bytes([byte])).count("\n")
-    return count
+            text.write(decoder.decode(bytes([byte])))
+    return text.getvalue()
 
 
 def _lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:

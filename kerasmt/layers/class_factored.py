@@ -8,7 +8,7 @@ from keras import ops
 from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.embedding import TokenEmbedding
-from kerasmt.layers.output import Softmax, SoftmaxOutput, top_k
+from kerasmt.layers.output import Softmax, SoftmaxOutput
 from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
@@ -48,9 +48,6 @@ class ClassFactoredOutput(SoftmaxOutput):
             for index, members in enumerate(self._members())
         ]
         return ops.concatenate(parts, axis=-1)
-
-    def top_k(self, features: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
-        return top_k(self.call(features), k)
 
     def _word_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float, training: bool

@@ -12,7 +12,7 @@ from keras import ops
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.cells import ACTIVATIONS
 from kerasmt.layers.sequences import length_mask, masked_mean, positions, zero_beyond
-from kerasmt.options import check_choice, check_count
+from kerasmt.options import MAX_TOKENS, check_choice, check_count
 from kerasmt.registry import register
 
 
@@ -35,7 +35,7 @@ class _ChannelKernels(keras.layers.Layer):
     def __init__(self, max_width: int = 3, activation: str = "tanh", **kwargs: Any) -> None:
         super().__init__(**kwargs)
         check_choice("activation", activation, ACTIVATIONS)
-        check_count("max_width", max_width, least=2)
+        check_count("max_width", max_width, most=MAX_TOKENS, least=2)
         self.max_width, self.activation = max_width, keras.activations.get(activation)
         self.span = max_width * (max_width - 1) // 2 + 1  # the words behind one column
 

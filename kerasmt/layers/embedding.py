@@ -32,3 +32,15 @@ class TokenEmbedding(BuiltLayer):
     def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
         vectors = ops.take(self.table, token_ids, axis=0) * self.embedding_dim**0.5
         return self.dropout(self.cast(vectors), training=training)
+
+
+def target_embedding(source: TokenEmbedding, vocabulary_size: int, shared: bool) -> TokenEmbedding:
+    """A table like the source's or, with a shared vocabulary, that very one."""
+    if not shared:
+        return TokenEmbedding(vocabulary_size, source.embedding_dim, source.dropout.rate)
+    if vocabulary_size != source.table.shape[0]:
+        raise ValueError(
+            f"shared_vocabulary needs one vocabulary, but the source has {source.table.shape[0]:,} "
+            f"ids and the target has {vocabulary_size:,}."
+        )
+    return source

@@ -8,15 +8,13 @@ from keras import ops
 
 from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.top_k import top_k
 from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.layers.embedding import TokenEmbedding
-from kerasmt.layers.sequences import END, take_positions
+from kerasmt.layers.sequences import END
 
 if ON_TENSORFLOW:
     from kerasmt.kernels import fused_loss
-    from kerasmt.kernels.top_k import top_k
-else:
-    top_k = ops.top_k
 
 BARRED = -1e9  # a logit that leaves no probability and, unlike -inf, no NaN in a gradient
 
@@ -87,15 +85,15 @@ class SoftmaxOutput(BuiltLayer):
 
     def call(self, features: Tensor) -> Tensor:
         """Log-probabilities of every token id."""
-        return ops.log_softmax(self._words().logits(self._project(features)))
+        return ops.log_softmax(self.logits(features))
+
+    def logits(self, features: Tensor) -> Tensor:
+        """O features + b"""
+        return self._words().logits(self._project(features))
 
     def top_k(self, features: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
         """The log-probabilities and the ids of each row's `k` likeliest tokens, best first."""
-        logits = self._words().logits(self._project(features))
-        best, token_ids = top_k(logits, k)
-        # The softmax is one pass, and the likeliest token's probability cannot underflow.
-        likeliest = take_positions(ops.softmax(logits), token_ids[:, :1])
-        return best - best[:, :1] + ops.log(likeliest), token_ids
+        return top_k(self.call(features), k)
 
     def target_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float = 0.0, training: bool = False

@@ -1,11 +1,11 @@
 """One recurrent layer, over whole sequences or a step at a time."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import keras
 from keras import ops, tree
 
+from kerasmt.internals import all_layers
 from kerasmt.kernels.loops import ON_TENSORFLOW, scan
 from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
 from kerasmt.kernels.tensors import Tensor
@@ -18,6 +18,12 @@ if ON_TENSORFLOW:
     from kerasmt.kernels import fused_recurrence, xla
 
 CellOption: TypeAlias = str | keras.layers.Layer
+
+
+class CellWeights(NamedTuple):
+    stages: list[Stage]
+    kernel: Tensor
+    bias: Tensor
 
 
 def cell_width(cell: keras.layers.Layer) -> int:
@@ -63,6 +69,8 @@ class Recurrence(BuiltLayer):
         if isinstance(cell, keras.layers.Layer):
             self.cell_name = None
             self.stock = keras.layers.RNN(type(cell).from_config(cell.get_config()), **returns)
+            for layer in all_layers(self.stock):  # a configuration names a type, chosen or not
+                layer.dtype_policy = self.dtype_policy
         else:
             check_choice("cell", cell, CELLS)
             self.cell_name = cell
@@ -118,18 +126,20 @@ class Recurrence(BuiltLayer):
         state = advance(self._stages(), self._project(inputs, context), tuple(state))
         return state[0], state
 
-    def _stepper(self) -> Callable[[Tensor, State, Tensor], tuple[Tensor, State]]:
-        """`step` for a loop whose context changes, and is not projected. Weights are cast once."""
-        if self.cell_name is None:
-            return self.step
-        stages, (kernel, bias) = self._stages(), self._input_map(None)
+    def cell_weights(self) -> CellWeights | None:
+        """The weights in the type of the computation, to be fetched once before a loop."""
+        return CellWeights(self._stages(), *self._input_map(None)) if self.cell_name else None
 
-        def step(inputs: Tensor, state: State, context: Tensor) -> tuple[Tensor, State]:
-            joined = ops.concatenate([inputs, context], axis=-1)
-            state = advance(stages, ops.add(ops.matmul(joined, kernel), bias), state)
-            return state[0], state
-
-        return step
+    def step_with_context(
+        self, inputs: Tensor, state: State, context: Tensor, weights: CellWeights | None
+    ) -> tuple[Tensor, State]:
+        """`step` for a context that changes at every step, and so is not projected first."""
+        if weights is None:
+            return self.step(inputs, state, context)
+        joined = ops.concatenate([inputs, context], axis=-1)
+        projected = ops.add(ops.matmul(joined, weights.kernel), weights.bias)
+        state = advance(weights.stages, projected, state)
+        return state[0], state
 
     def gates(self, inputs: Tensor) -> Tensor:
         """The update and reset gates from a blank state, shape (batch, time, 2, units)."""

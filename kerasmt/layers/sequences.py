@@ -62,11 +62,21 @@ def reverse_within(values: Tensor, lengths: Tensor) -> Tensor:
     return take_positions(values, ops.where(index < lengths, lengths - 1 - index, index))
 
 
-def take_rows(structure: Nested, rows: Tensor) -> Nested:
-    return tree.map_structure(lambda tensor: ops.take(tensor, rows, axis=0), structure)
-
-
 def repeat_rows(structure: Nested, times: int | Tensor) -> Nested:
     """Rows a, b become a, a, b, b."""
-    count = ops.shape(tree.flatten(structure)[0])[0]
-    return take_rows(structure, ops.arange(0, count * times, dtype="int32") // times)
+
+    def repeated(tensor: Tensor) -> Tensor:
+        rows = ops.arange(0, ops.shape(tensor)[0] * times, dtype="int32") // times
+        return ops.take(tensor, rows, axis=0)
+
+    return tree.map_structure(repeated, structure)
+
+
+def position_rows(features: Nested) -> Nested:
+    """Join the batch and time axes, so that each tensor has a row for each position."""
+
+    def joined(tensor: Tensor) -> Tensor:
+        batch, time, *rest = ops.shape(tensor)
+        return ops.reshape(tensor, (batch * time, *rest))
+
+    return tree.map_structure(joined, features)

@@ -1,6 +1,6 @@
 """Recurrent layers on top of each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import keras
@@ -9,7 +9,7 @@ from keras import ops
 from kerasmt.kernels.stages import State
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer
-from kerasmt.layers.recurrence import CellOption, Recurrence
+from kerasmt.layers.recurrence import CellOption, CellWeights, Recurrence
 
 StackState: TypeAlias = tuple[State, ...]
 Contexts: TypeAlias = tuple[Tensor, ...]
@@ -60,43 +60,58 @@ class RecurrentStack(BuiltLayer):
         contexts: Contexts | None = None,
         training: bool = False,
     ) -> tuple[Tensor, StackState]:
-        def run(layer: Recurrence, inputs: Tensor, state: State, context: Tensor) -> Any:
-            return layer(inputs, state=state, context=context, training=training)
+        def run(depth: int, below: Tensor) -> tuple[Tensor, State]:
+            given = {"state": state and state[depth], "context": contexts and contexts[depth]}
+            return self.recurrences[depth](below, **given, training=training)
 
-        return self._climb(run, inputs, state, contexts, training)
+        return self._climb(run, inputs, lambda _, below: self.dropout(below, training=training))
 
     def step(
         self, inputs: Tensor, state: StackState, contexts: Contexts | None = None
     ) -> tuple[Tensor, StackState]:
-        return self._climb(Recurrence.step, inputs, state, contexts, training=False)
+        def run(depth: int, below: Tensor) -> tuple[Tensor, State]:
+            return self.recurrences[depth].step(below, state[depth], contexts and contexts[depth])
 
-    def stepper(self) -> Callable[[Tensor, StackState, Tensor], tuple[Tensor, StackState]]:
-        """`step` for a context that changes at every step, and so is not projected first."""
-        steps = {layer: layer._stepper() for layer in self.recurrences}
+        return self._climb(run, inputs)
 
-        def step(inputs: Tensor, state: StackState, context: Tensor) -> tuple[Tensor, StackState]:
-            def run(layer: Recurrence, inputs: Tensor, state: State, _: None) -> Any:
-                return steps[layer](inputs, state, context)
+    def cell_weights(self) -> list[CellWeights | None]:
+        return [recurrence.cell_weights() for recurrence in self.recurrences]
 
-            return self._climb(run, inputs, state, None, training=False)
+    def dropout_masks(self, inputs: Tensor, training: bool) -> list[Tensor]:
+        """A mask for each layer but the last. JAX cannot draw random numbers inside a loop."""
+        shape = (*ops.shape(inputs)[:-1], self.recurrences[0].units)
+        count = len(self.recurrences) - 1 if training and self.dropout.rate else 0
+        return [self.dropout(ops.ones(shape, inputs.dtype), training=True) for _ in range(count)]
 
-        return step
+    def step_with_context(
+        self,
+        inputs: Tensor,
+        state: StackState,
+        context: Tensor,
+        weights: list[CellWeights | None],
+        masks: Sequence[Tensor] = (),
+    ) -> tuple[Tensor, StackState]:
+        """`step` for a context that changes at every step, with this step's `dropout_masks`."""
+
+        def run(depth: int, below: Tensor) -> tuple[Tensor, State]:
+            layer = self.recurrences[depth]
+            return layer.step_with_context(below, state[depth], context, weights[depth])
+
+        return self._climb(run, inputs, lambda at, below: below * masks[at] if masks else below)
 
     def _climb(
         self,
-        run: Callable[..., tuple[Tensor, State]],
+        run: Callable[[int, Tensor], tuple[Tensor, State]],
         inputs: Tensor,
-        state: StackState | None,
-        contexts: Contexts | None,
-        training: bool,
+        drop: Callable[[int, Tensor], Tensor] = lambda _, output: output,
     ) -> tuple[Tensor, StackState]:
         outputs: list[Tensor] = []
         states = []
-        for depth, layer in enumerate(self.recurrences):
-            below = self.dropout(outputs[-1], training=training) if depth else inputs
+        for depth in range(len(self.recurrences)):
+            below = drop(depth - 1, outputs[-1]) if depth else inputs
             if depth and self.skip_connections:
                 below = ops.concatenate([below, inputs], axis=-1)
-            output, new = run(layer, below, state and state[depth], contexts and contexts[depth])
+            output, new = run(depth, below)
             outputs.append(output)
             states.append(new)
         top = ops.concatenate(outputs, axis=-1) if self.skip_connections else outputs[-1]

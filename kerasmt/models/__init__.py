@@ -18,6 +18,7 @@ TRANSLATION_MODELS = {
     "cho": "ChoEncoderDecoder",
     "rctm1": "RCTM1",
     "rctm2": "RCTM2",
+    "transformer": "Transformer",
 }
 LANGUAGE_MODELS = {
     "rnn": "RNNLanguageModel",

@@ -1,17 +1,16 @@
 """Attention: additive as in Bahdanau et al. (2015), and dot as in Luong et al. (2015)."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 from keras import ops
 
-from kerasmt.kernels.loops import scan
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.attention import Attention
+from kerasmt.layers.attention_decoders import BahdanauDecoder, LuongDecoder, Memory, State
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
-from kerasmt.layers.embedding import TokenEmbedding
+from kerasmt.layers.embedding import TokenEmbedding, target_embedding
 from kerasmt.layers.encoders import RecurrentEncoder
 from kerasmt.layers.recurrence import CellOption
 from kerasmt.layers.sequences import (
@@ -20,21 +19,9 @@ from kerasmt.layers.sequences import (
     sentence_lengths,
     sentence_mask,
 )
-from kerasmt.layers.stack import RecurrentStack, StackState
+from kerasmt.layers.stack import RecurrentStack
 from kerasmt.models.backbone import Backbone, Starts
 from kerasmt.registry import register
-
-
-class Memory(NamedTuple):
-    values: Tensor  # (batch, source, embedding_dim)
-    keys: Tensor  # (batch, source, the decoder's width)
-    keep: Tensor  # (batch, source): false at the padding
-    summary: Tensor  # (batch, the encoder's width)
-
-
-class State(NamedTuple):
-    hidden: StackState
-    output: Tensor  # s_{t-1}
 
 
 @register
@@ -46,18 +33,15 @@ class AttentionEncoderDecoder(Backbone):
         weights = backbone.alignments({"source_ids": ids, "target_ids": ids})
 
         encoder    h_j, in both directions      v_j = V h_j + x_j       s_0 = tanh(V' h_last)
-        additive   c_t = sum_j a(s_{t-1}, h_j) v_j      s_t = cell(s_{t-1}, y_{t-1}, c_t)
-        dot        s_t = cell(s_{t-1}, y_{t-1})         c_t = sum_j a(s_t, h_j) v_j
+        decoder    s_t and c_t = sum_j a_tj v_j, from `BahdanauDecoder` or `LuongDecoder`
         output     P(y_t) = softmax(O norm(tanh(W s_t + c_t)))
-
-    Dot attention follows the recurrence, so a whole sentence trains in a few large products.
 
     Args:
         source_vocabulary_size: The number of source token ids.
         target_vocabulary_size: The number of target token ids.
         embedding_dim: The size of a word vector, and of `c_t`.
         hidden_dim: The size of the decoder's state, and of each direction's in the encoder.
-        score: `"dot"` or `"additive"`.
+        score: `"dot"` for Luong's decoder, which trains faster, or `"additive"` for Bahdanau's.
         cell: `"gru_reset_after"`, `"gru"`, `"lstm"`, `"rnn"`, or a Keras RNN cell.
         num_layers: The depth of the encoder and of the decoder.
         skip_connections: The input feeds every layer, and every layer feeds the output.
@@ -65,6 +49,7 @@ class AttentionEncoderDecoder(Backbone):
         tie_embeddings: The target's word vectors serve as `O`.
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors, between layers and before the output.
+        shared_vocabulary: Both sides read one table of word vectors.
     """
 
     def __init__(
@@ -81,10 +66,10 @@ class AttentionEncoderDecoder(Backbone):
         tie_embeddings: bool = True,
         output: str = "softmax",
         dropout: float = 0.0,
+        shared_vocabulary: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.attends_first = score == "additive"
         stack: dict[str, Any] = {
             "cell": cell,
             "num_layers": num_layers,
@@ -97,10 +82,14 @@ class AttentionEncoderDecoder(Backbone):
         self.states_to_values = dense(encoder_dim, embedding_dim, use_bias=False)
         self.summary_to_state = dense(encoder_dim, num_layers * hidden_dim, activation="tanh")
 
-        self.target_embedding = TokenEmbedding(target_vocabulary_size, embedding_dim, dropout)
-        context_dim = embedding_dim if self.attends_first else 0
+        self.target_embedding = target_embedding(
+            self.source_embedding, target_vocabulary_size, shared_vocabulary
+        )
+        context_dim = embedding_dim if score == "additive" else 0
         self.decoder = RecurrentStack(embedding_dim, hidden_dim, context_dim=context_dim, **stack)
         self.attention = Attention(self.decoder.output_dim, encoder_dim, score)
+        paper = BahdanauDecoder if score == "additive" else LuongDecoder
+        self.attentive_decoder = paper(self.decoder, self.attention)
         self.state_to_output = dense(self.decoder.output_dim, embedding_dim)
         self.norm = keras.layers.RMSNormalization()
         self.norm.build((None, embedding_dim))
@@ -137,49 +126,15 @@ class AttentionEncoderDecoder(Backbone):
 
     def step(self, token_ids: Tensor, state: State, memory: Memory) -> tuple[Tensor, State]:
         word = self.target_embedding(token_ids)
-        if self.attends_first:
-            state, context = self._attend_and_step(self.decoder.stepper(), word, state, memory)
-        else:
-            output, hidden = self.decoder.step(word, state.hidden)
-            state, context = State(hidden, output), self._attend(output, memory)[0]
+        state, context = self.attentive_decoder.step(word, state, memory)
         return self._read_out(state.output, context), state
-
-    def _attend_and_step(
-        self, step: Callable[..., Any], word: Tensor, state: State, memory: Memory
-    ) -> tuple[State, Tensor]:
-        """The additive model's s_t and c_t. `step` is the decoder's `stepper`."""
-        context, _ = self._attend(state.output, memory)
-        output, hidden = step(word, state.hidden, context)
-        return State(hidden, output), context
 
     def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Return s_t, c_t and the weights a_tj, for all `t`."""
         memory = self.encode(inputs["source_ids"], training)
         start = self.initial_state(memory).state
         words = self.target_embedding(previous_tokens(inputs["target_ids"]), training=training)
-        if not self.attends_first:
-            states, _ = self.decoder(words, state=start.hidden, training=training)
-            return states, *self._attend(states, memory)
-
-        step = self.decoder.stepper()
-
-        def advance(state: State, word: Tensor) -> tuple[State, Tensor]:
-            state, context = self._attend_and_step(step, word, state, memory)
-            return state, ops.concatenate([state.output, context], axis=-1)
-
-        _, joined = scan(advance, start, ops.transpose(words, (1, 0, 2)))
-        joined = ops.transpose(joined, (1, 0, 2))
-        states, contexts = ops.split(joined, [self.decoder.output_dim], axis=-1)
-        queries = ops.concatenate([start.output[:, None], states[:, :-1]], axis=1)
-        return states, contexts, self._attend(queries, memory)[1]
-
-    def _attend(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """Return c and a. A source's queries may be its time steps or its hypotheses."""
-        *leading, width = ops.shape(queries)
-        by_source = ops.reshape(queries, (ops.shape(memory.keys)[0], -1, width))
-        weights = self.attention(by_source, memory.keys, memory.keep)
-        contexts = ops.matmul(weights, memory.values)
-        return ops.reshape(contexts, (*leading, memory.values.shape[-1])), weights
+        return self.attentive_decoder.read(words, start, memory, training)
 
     def _read_out(self, states: Tensor, contexts: Tensor, training: bool = False) -> Tensor:
         features = self.norm(ops.tanh(self.state_to_output(states) + contexts))

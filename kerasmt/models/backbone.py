@@ -1,6 +1,8 @@
 """The interface between one paper's equations and everything else."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self, TypeVar
 
 import keras
@@ -8,10 +10,12 @@ import keras_hub
 import numpy as np
 from keras import ops, tree
 
+from kerasmt.internals import all_layers
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import SoftmaxOutput
 from kerasmt.layers.sequences import masked_mean, sentence_lengths
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
+from kerasmt.startup import refuse_forked_child
 
 
 class Starts(NamedTuple):
@@ -30,13 +34,26 @@ class Starts(NamedTuple):
     token_ids: Tensor | None = None
 
 
+@contextmanager
+def _recognisable_default_policy() -> Iterator[keras.DTypePolicy]:
+    """A layer that is given no `dtype` takes this very object, unlike one that names the same."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(keras.DTypePolicy(before.name))
+    try:
+        yield keras.config.dtype_policy()
+    finally:
+        keras.config.set_dtype_policy(before)
+
+
 class _RecordsOptions(type):
     """Spares every backbone its own `get_config`, and the passing of `dtype` to each layer."""
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        refuse_forked_child()
         options = complete_options(cls, args, kwargs)
-        backbone = super().__call__(**options)
-        backbone._finish({k: v for k, v in options.items() if k not in KERAS_OPTIONS})
+        with _recognisable_default_policy() as default:
+            backbone = super().__call__(**options)
+            backbone._finish({k: v for k, v in options.items() if k not in KERAS_OPTIONS}, default)
         return backbone
 
 
@@ -61,7 +78,8 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         """Features that predict each of `inputs["target_ids"]`, given `inputs["source_ids"]`.
 
-        The result has shape (batch, target length, features).
+        The result has shape (batch, target length, features). An output layer that needs more, such
+        as the source's ids, may be given a tuple of such tensors, here and by `step`.
         """
         raise NotImplementedError
 
@@ -76,7 +94,8 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         """Read one token for each hypothesis. Return the next token's features, and the state.
 
         The memory keeps one row for each source. Every source has equally many hypotheses, in
-        adjacent rows of `token_ids` and `state`.
+        adjacent rows of `token_ids` and `state`. A tensor of the state may grow from step to step.
+        One that is returned untouched is a constant, which search does not reorder.
         """
         raise NotImplementedError
 
@@ -97,7 +116,7 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         """The encoder's update and reset gates at each source token: (batch, source, 2, units)."""
         raise ValueError(f"This {type(self).__name__} has no gated recurrent encoder.")
 
-    def _finish(self, options: dict[str, Any]) -> None:
+    def _finish(self, options: dict[str, Any], default_policy: keras.DTypePolicy) -> None:
         if not isinstance(getattr(self, "output_layer", None), SoftmaxOutput):
             raise TypeError(
                 f"{type(self).__name__} must set output_layer to a kerasmt.layers.SoftmaxOutput."
@@ -107,11 +126,14 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         if self.dtype_policy.variable_dtype != "float32":
             raise ValueError('Weights are float32: dtype is "float32" or a "mixed_" policy.')
         self.built = True
-        if not all(layer.built for layer in self._flatten_layers()):
+        if not all(layer.built for layer in all_layers(self)):
             ids = np.array([[1, 0]], "int32")
             self({"source_ids": ids, "target_ids": ids})
-        for layer in self._flatten_layers():
-            layer.dtype_policy = self.dtype_policy
+        for layer in all_layers(self):
+            if layer.dtype_policy is default_policy or layer.dtype_policy is self.dtype_policy:
+                layer.dtype_policy = self.dtype_policy
+            else:
+                layer.has_own_dtype = True  # training leaves it alone, too
 
     @property
     def options(self) -> dict[str, Any]:

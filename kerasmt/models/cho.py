@@ -8,7 +8,7 @@ from keras import ops
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
-from kerasmt.layers.embedding import TokenEmbedding
+from kerasmt.layers.embedding import TokenEmbedding, target_embedding
 from kerasmt.layers.encoders import GatedRecursiveConvolution, RecurrentEncoder
 from kerasmt.layers.recurrence import CellOption
 from kerasmt.layers.sequences import (
@@ -58,6 +58,7 @@ class ChoEncoderDecoder(Backbone):
         tie_embeddings: The target's word vectors serve as `O`.
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors, between layers and before the output.
+        shared_vocabulary: Both sides read one table of word vectors.
     """
 
     peak_learning_rate = 0.002
@@ -78,6 +79,7 @@ class ChoEncoderDecoder(Backbone):
         tie_embeddings: bool = True,
         output: str = "softmax",
         dropout: float = 0.0,
+        shared_vocabulary: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -104,7 +106,9 @@ class ChoEncoderDecoder(Backbone):
         self.summary_to_context = dense(self.encoder.output_dim, hidden_dim, activation="tanh")
         self.context_to_state = dense(hidden_dim, num_layers * hidden_dim, activation="tanh")
 
-        self.target_embedding = TokenEmbedding(target_vocabulary_size, embedding_dim, dropout)
+        self.target_embedding = target_embedding(
+            self.source_embedding, target_vocabulary_size, shared_vocabulary
+        )
         self.decoder = RecurrentStack(embedding_dim, hidden_dim, context_dim=hidden_dim, **stack)
         maxout_dim = -(-hidden_dim // 2)
         readout_dim = self.decoder.output_dim + embedding_dim

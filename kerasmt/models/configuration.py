@@ -4,9 +4,13 @@ import inspect
 from typing import Any
 
 from kerasmt.layers.recurrence import cell_width
-from kerasmt.options import check_choice, check_count, check_fraction
+from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count, check_fraction
 
 KERAS_OPTIONS = ("name", "dtype", "trainable")
+_LARGEST = {
+    **dict.fromkeys(("hidden_dim", "embedding_dim"), MAX_WIDTH),
+    "num_layers": MAX_DEPTH,
+}
 
 
 def declared_options(backbone_class: type) -> dict[str, inspect.Parameter]:
@@ -31,8 +35,8 @@ def _check_value(name: str, value: Any, default: Any) -> None:
         raise ValueError(f"{name} must be true or false, not {value!r}.")
     if name == "dropout":
         check_fraction(name, value)
-    elif name in ("hidden_dim", "embedding_dim", "num_layers") and value is not None:
-        check_count(name, value)
+    elif name in _LARGEST and value is not None:
+        check_count(name, value, most=_LARGEST[name])
     elif name.endswith("vocabulary_size"):
         check_count(name, value, least=2)
 

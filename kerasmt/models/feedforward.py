@@ -11,7 +11,7 @@ from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.sequences import END, positions
 from kerasmt.models.language_backbone import LanguageBackbone
-from kerasmt.options import check_count
+from kerasmt.options import MAX_TOKENS, check_count
 from kerasmt.registry import register
 
 
@@ -48,7 +48,7 @@ class FeedForwardLanguageModel(LanguageBackbone):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        check_count("order", order, least=2)
+        check_count("order", order, most=MAX_TOKENS, least=2)
         self.window, self.direct_connections = order - 1, direct_connections
         self.joined_dim = self.window * embedding_dim
         self.embedding = TokenEmbedding(vocabulary_size, embedding_dim, dropout)

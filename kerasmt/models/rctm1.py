@@ -9,7 +9,7 @@ from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.convolutions import ConvolutionalSentenceModel
-from kerasmt.layers.embedding import TokenEmbedding
+from kerasmt.layers.embedding import TokenEmbedding, target_embedding
 from kerasmt.layers.recurrence import CellOption, Recurrence
 from kerasmt.layers.sequences import previous_tokens, word_counts
 from kerasmt.models.backbone import Backbone, Starts
@@ -42,6 +42,7 @@ class RCTM1(Backbone):
         tie_embeddings: The target's word vectors serve as `O`.
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors and before the output.
+        shared_vocabulary: Both sides read one table of word vectors.
     """
 
     label_smoothing = 0.0  # the paper's measure is perplexity, which smoothing raises
@@ -58,6 +59,7 @@ class RCTM1(Backbone):
         tie_embeddings: bool = False,
         output: str = "softmax",
         dropout: float = 0.0,
+        shared_vocabulary: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -65,7 +67,9 @@ class RCTM1(Backbone):
         self.source_embedding = TokenEmbedding(source_vocabulary_size, width, dropout)
         self.sentence_model = ConvolutionalSentenceModel(max_width, activation)
         self.sentence_model.build((None, None, width))
-        self.target_embedding = TokenEmbedding(target_vocabulary_size, width, dropout)
+        self.target_embedding = target_embedding(
+            self.source_embedding, target_vocabulary_size, shared_vocabulary
+        )
         self.recurrence = Recurrence(width, hidden_dim, cell, width, activation)
         self.dropout = keras.layers.Dropout(dropout)
         self.output_layer = output_layer(output, self.target_embedding, hidden_dim, tie_embeddings)

@@ -10,7 +10,7 @@ from kerasmt.layers import cells
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.convolutions import ConvolutionalNGramModel, InverseConvolutionalNGramModel
-from kerasmt.layers.embedding import TokenEmbedding
+from kerasmt.layers.embedding import TokenEmbedding, target_embedding
 from kerasmt.layers.length import LengthModel
 from kerasmt.layers.recurrence import CellOption, Recurrence
 from kerasmt.layers.sequences import (
@@ -63,6 +63,7 @@ class RCTM2(Backbone):
         tie_embeddings: The target's word vectors serve as `O`.
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors and before the output.
+        shared_vocabulary: Both sides read one table of word vectors.
     """
 
     label_smoothing = 0.0  # the paper's measure is perplexity, which smoothing raises
@@ -80,6 +81,7 @@ class RCTM2(Backbone):
         tie_embeddings: bool = False,
         output: str = "softmax",
         dropout: float = 0.0,
+        shared_vocabulary: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -93,7 +95,9 @@ class RCTM2(Backbone):
         self.translation = dense(width, width, activation=activation, use_bias=False)
         self.icgm = InverseConvolutionalNGramModel(activation=activation)
         self.icgm.build((None, None, width))
-        self.target_embedding = TokenEmbedding(target_vocabulary_size, width, dropout)
+        self.target_embedding = target_embedding(
+            self.source_embedding, target_vocabulary_size, shared_vocabulary
+        )
         self.recurrence = Recurrence(2 * width, hidden_dim, cell, activation=activation)
         self.dropout = keras.layers.Dropout(dropout)
         self.output_layer = output_layer(

@@ -10,6 +10,7 @@ _CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff"
 _REFERENCE = re.compile(r"&#x([0-9A-F]{1,4});")
 _UNSAFE_IN_TEXT = re.compile(rf"[{_CONTROLS}]|\|{{3,}}|\|(?=\d+-\d+\|)|\A\s|\s\Z|&(?=#x)")
 _UNSAFE_IN_NAME = re.compile(rf'[{_CONTROLS}\s|=,;"]|&(?=#x)')
+_OPENS_A_FORMULA = re.compile(r"\A[-+=@]")
 
 
 def _references(match: re.Match[str]) -> str:
@@ -25,9 +26,16 @@ def escape_name(name: str) -> str:
     return _UNSAFE_IN_NAME.sub(_references, name)
 
 
+def escape_cell(text: str) -> str:
+    """For a table, in which a spreadsheet would run a text that opens like a formula."""
+    return _OPENS_A_FORMULA.sub(_references, escape_text(text))
+
+
 def _character(match: re.Match[str]) -> str:
     character = chr(int(match[1], 16))
-    return character if character == "&" or _UNSAFE_IN_NAME.match(character) else match[0]
+    opens_a_formula = match.start() == 0 and _OPENS_A_FORMULA.match(character)
+    is_ours = character == "&" or _UNSAFE_IN_NAME.match(character) or opens_a_formula
+    return character if is_ours else match[0]
 
 
 def unescape(field: str) -> str:

@@ -8,15 +8,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kerasmt.corpora import CorpusError
-from kerasmt.rescoring.escapes import escape_text, unescape
+from kerasmt.rescoring.escapes import escape_cell, unescape
 from kerasmt.rescoring.hypotheses import Hypothesis, NBestList
-from kerasmt.rescoring.keyed_rows import (
+from kerasmt.rescoring.id_columns import (
     DELIMITERS,
     Header,
     Row,
     find_header,
+    first_rows,
     fit_row,
-    opening_rows,
     plain_name,
     rows_below,
     rows_of,
@@ -69,7 +69,7 @@ def _is_a_sum(row: Row, header: Header) -> bool:
 def _headless(path: str | os.PathLike[str], lines: list[str]) -> tuple[Header, list[Row]]:
     """A table whose first row is data has the columns id, text, score_1, score_2 and so on."""
     for delimiter in DELIMITERS:
-        first = next(opening_rows(lines, delimiter), Row(0, []))
+        first = next(first_rows(lines, delimiter), Row(0, []))
         scores = [cell for cell in first.cells[2:] if cell]
         if scores and all(map(starts_as_a_number, scores)):
             last = max(column for column, cell in enumerate(first.cells) if cell)
@@ -128,13 +128,13 @@ def table_lines(lists: Sequence[NBestList], delimiter: str) -> Iterator[str]:
     for name in names:
         if not name or plain_name(name) in (*_TOTAL_NAMES, *_RANK_NAMES, "id", "text"):
             raise ValueError(f"A table cannot hold a feature named {name!r}. Use Moses's format.")
-    yield _join(["id", "text", *names, "total"], delimiter)
+    yield _join(["id", "text", *names, "total"], [], delimiter)
     for id, each in hypotheses:
         scores = [*(each.features.get(name, 0.0) for name in names), each.total]
-        yield _join([str(id), each.text, *(repr(float(score)) for score in scores)], delimiter)
+        yield _join([str(id), each.text], scores, delimiter)
 
 
-def _join(cells: list[str], delimiter: str) -> str:
-    line = io.StringIO()
-    csv.writer(line, delimiter=delimiter, lineterminator="").writerow(map(escape_text, cells))
+def _join(texts: list[str], scores: list[float], delimiter: str) -> str:
+    line, cells = io.StringIO(), [*map(escape_cell, texts), *(repr(float(s)) for s in scores)]
+    csv.writer(line, delimiter=delimiter, lineterminator="").writerow(cells)
     return line.getvalue()

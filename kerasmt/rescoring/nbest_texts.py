@@ -8,7 +8,7 @@ from kerasmt.corpora import CorpusError
 from kerasmt.corpora.lines import read_lines
 from kerasmt.rescoring.escapes import unescape
 from kerasmt.rescoring.hypotheses import NBestLists
-from kerasmt.rescoring.keyed_rows import DELIMITERS, find_header, fit_row, rows_below, rows_of
+from kerasmt.rescoring.id_columns import DELIMITERS, find_header, fit_row, rows_below, rows_of
 
 _TRN_LINE = re.compile(r"(.*)\(([^()]+)\)\s*")
 _NUMBER_AS_KEY = re.compile(r'.*\(([0-9]+)\)\s*$|\s*"?([0-9]+)"?(?:[\s,;]|$)')

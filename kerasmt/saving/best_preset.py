@@ -7,7 +7,7 @@ from typing import Any
 
 import keras
 
-from kerasmt.saving.preset import stored_score, write_preset
+from kerasmt.saving.preset import check_writable, stored_score, write_preset
 from kerasmt.training.strategies import is_chief
 
 
@@ -24,6 +24,10 @@ class BestPreset(keras.callbacks.Callback):
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         super().__init__()
         self.folder = Path(folder)
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        if is_chief(self.model.distribute_strategy):
+            check_writable(self.folder)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         score = (logs.get("val_bleu", 0.0), -logs.get("val_perplexity", math.inf))

@@ -8,19 +8,20 @@ from typing import Any
 import keras
 
 from kerasmt.training.trainer import Trainer
-from kerasmt.trust import check_stored_classes
+from kerasmt.trust import check_stored_classes, naming_damage
 
 
 def read_keras_file(path: Path, compile: bool = True) -> Any:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            config = json.loads(archive.read("config.json"))
-    except (zipfile.BadZipFile, KeyError, json.JSONDecodeError) as error:
-        raise ValueError(f"{path} is damaged, or is not a .keras file: {error}") from error
+    with (
+        naming_damage(path, "is damaged, or is not a .keras file"),
+        zipfile.ZipFile(path) as archive,
+    ):
+        config = dict(json.loads(archive.read("config.json")))
     if not compile:
         config.pop("compile_config", None)
     check_stored_classes(config, str(path))
-    model = keras.saving.load_model(path, compile=compile)
+    with naming_damage(path, "cannot be opened"):
+        model = keras.saving.load_model(path, compile=compile)
     if not isinstance(model, Trainer):
         raise ValueError(f"{path} holds a {type(model).__name__}, with no tokenizers.")
     return model

@@ -1,7 +1,10 @@
 """A preset's folder: three JSON files and the weights. No file names another, or any code."""
 
+import hashlib
+import io
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +14,61 @@ import numpy as np
 
 import kerasmt
 from kerasmt import atomic
+from kerasmt.internals import write_weights
+from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_choice
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
-from kerasmt.trust import check_stored_classes
+from kerasmt.text.preprocessor import Preprocessor
+from kerasmt.trust import check_stored_classes, naming_damage
 
 BACKBONE_FILE = "config.json"
 PREPROCESSOR_FILE = "preprocessor.json"
 WEIGHTS_FILE = "model.weights.h5"
 
+_FREE_TO_EDIT = {"name", "dtype", "trainable", "dropout", "max_length", "length_ratio"}
 
-def _copy_as(dtype: str, original: Path, copy: Path) -> None:
-    with h5py.File(original) as old, h5py.File(copy, "w") as new:
+
+def _weights_file(backbone: Backbone, dtype: str, **attributes: Any) -> bytes:
+    """Made in memory, since HDF5 does not survive a full disk."""
+    wide, narrow = io.BytesIO(), io.BytesIO()
+    write_weights(backbone, wide)
+    with h5py.File(wide) as old, h5py.File(narrow, "w") as new:
 
         def copy_item(name: str, item: Any) -> None:
             if isinstance(item, h5py.Dataset):
-                new[name] = item[()].astype(dtype)
+                new[name] = item[()].astype(dtype if item.dtype.kind == "f" else item.dtype)
             else:
                 new.require_group(name)
 
         old.visititems(copy_item)
+        new.attrs.update(attributes)
+    return narrow.getvalue()
+
+
+def _fingerprint(documents: dict[str, Any]) -> str:
+    """Of what gives the weights their meaning: the model's options and the vocabularies."""
+
+    def essence(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: essence(value) for key, value in part.items() if key not in _FREE_TO_EDIT}
+        return list(map(essence, part)) if isinstance(part, list | tuple) else part
+
+    described = [essence(documents[name]) for name in (BACKBONE_FILE, PREPROCESSOR_FILE)]
+    return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder in which a preset's files would replace another program's."""
+    names = (WEIGHTS_FILE, BACKBONE_FILE, PREPROCESSOR_FILE, METADATA_FILE)
+    if folder.is_file():
+        raise FileExistsError(f"{folder} is a file, and a preset is a folder. Choose another name.")
+    if clashes := [name for name in names if (folder / name).exists()]:
+        with suppress(OSError, ValueError):
+            if "kerasmt_version" in read_json(folder / METADATA_FILE):
+                return
+        raise FileExistsError(
+            f"{folder} is not a preset, and its {clashes[0]} would be lost. Choose another folder."
+        )
 
 
 def write_preset(
@@ -40,10 +79,8 @@ def write_preset(
 ) -> None:
     """`score` goes inside the weights' file, so that no crash can part the two."""
     check_choice("weights_dtype", weights_dtype, ("float32", "float16"))
-    clashes = [name for name in (BACKBONE_FILE, METADATA_FILE) if Path(folder, name).exists()]
-    if clashes and not Path(folder, PREPROCESSOR_FILE).exists() and not score:
-        raise FileExistsError(f"{folder} is not a preset, and its {clashes[0]} would be lost.")
-    documents = {
+    check_writable(Path(folder))
+    documents: dict[str, Any] = {
         BACKBONE_FILE: keras.saving.serialize_keras_object(task.backbone),
         PREPROCESSOR_FILE: keras.saving.serialize_keras_object(task.preprocessor),
         METADATA_FILE: {
@@ -54,48 +91,60 @@ def write_preset(
             "parameter_count": task.backbone.count_params(),
         },
     }
-    with atomic.replacing_files(folder) as staging:
+    # It stays the same through a run, so a crash between two files' renames does no harm.
+    model_id = documents[METADATA_FILE]["model_id"] = f"{_fingerprint(documents)}-{task.seed}"
+    weights = _weights_file(
+        task.backbone, weights_dtype, score=np.array(score, float), model_id=model_id
+    )
+    with atomic.replacing_files(folder, first=METADATA_FILE) as staging:
         for name, document in documents.items():
             (staging / name).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-        weights = staging / WEIGHTS_FILE
-        task.backbone.save_weights(weights)
-        if weights_dtype != "float32":
-            _copy_as(weights_dtype, weights.rename(staging / "wide"), weights)
-            (staging / "wide").unlink()
-        with h5py.File(weights, "a") as file:
-            file.attrs["score"] = np.array(score, float)
+        (staging / WEIGHTS_FILE).write_bytes(weights)
+
+
+def _attributes(weights: Path) -> dict[str, Any]:
+    with naming_damage(weights), h5py.File(weights) as file:
+        return dict(file.attrs)
 
 
 def stored_score(folder: Path) -> tuple[float, ...]:
     if not all((folder / name).is_file() for name in (WEIGHTS_FILE, PREPROCESSOR_FILE)):
         return ()
-    with h5py.File(folder / WEIGHTS_FILE) as file:
-        return tuple(file.attrs.get("score", ()))
+    return tuple(_attributes(folder / WEIGHTS_FILE).get("score", ()))
 
 
-def _read_layer(path: Path) -> Any:
-    config = read_json(path)
+def _built(config: dict[str, Any], path: Path, kind: type) -> Any:
     check_stored_classes(config, str(path))
-    try:
+    with naming_damage(path):
         layer = keras.saving.deserialize_keras_object(config, safe_mode=True)
-    except (TypeError, KeyError, ValueError, RuntimeError) as error:
-        raise ValueError(f"{path} is damaged: {str(error).splitlines()[-1]}") from error
-    if not isinstance(layer, keras.Layer):
-        raise ValueError(f"{path} is damaged: it describes no model.")
+    if not isinstance(layer, kind):
+        raise ValueError(f"{path} is damaged: it describes no {kind.__name__.lower()}.")
     return layer
+
+
+def _check_parts_belong(folder: Path, documents: dict[str, Any], model_id: str | None) -> None:
+    """Weights fit any model of their shapes, and would write nonsense with it."""
+    if _attributes(folder / WEIGHTS_FILE).get("model_id") != model_id:
+        raise ValueError(
+            f"{folder / WEIGHTS_FILE} is another model's. Copy the whole preset again."
+        )
+    if model_id and not model_id.startswith(_fingerprint(documents)):
+        raise ValueError(
+            f"{folder / BACKBONE_FILE} or {PREPROCESSOR_FILE} is not what the weights were saved "
+            "with. Copy the whole preset again."
+        )
 
 
 def read_preset(folder: Path, load_weights: bool = True) -> dict[str, Any]:
     """The arguments of a task's constructor."""
-    options = read_metadata(folder).get("task_options", {})
-    backbone = _read_layer(folder / BACKBONE_FILE)
-    weights = folder / WEIGHTS_FILE
-    if load_weights and not weights.is_file():
-        raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
+    metadata, weights = read_metadata(folder), folder / WEIGHTS_FILE
+    documents = {name: read_json(folder / name) for name in (BACKBONE_FILE, PREPROCESSOR_FILE)}
+    backbone = _built(documents[BACKBONE_FILE], folder / BACKBONE_FILE, Backbone)
+    preprocessor = _built(documents[PREPROCESSOR_FILE], folder / PREPROCESSOR_FILE, Preprocessor)
     if load_weights:
-        try:
+        if not weights.is_file():
+            raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
+        _check_parts_belong(folder, documents, metadata.get("model_id"))
+        with naming_damage(weights, "is damaged, or is another model's"):
             backbone.load_weights(weights)
-        except (OSError, ValueError, KeyError) as error:
-            reason = str(error).strip().splitlines()[0]
-            raise ValueError(f"{weights} is damaged, or is another model's: {reason}") from error
-    return options | {"backbone": backbone, "preprocessor": _read_layer(folder / PREPROCESSOR_FILE)}
+    return metadata.get("task_options", {}) | {"backbone": backbone, "preprocessor": preprocessor}

@@ -2,21 +2,30 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import tensorflow as tf
 
 from kerasmt import atomic
 from kerasmt.kernels.graphs import Graph
 from kerasmt.kernels.tensors import Tensor
+from kerasmt.models.backbone import Backbone
 from kerasmt.options import MAX_SENTENCE_BYTES, MAX_TOKENS
-from kerasmt.search import beam_search, sample, target_log_probs
-from kerasmt.text.preprocessor import tokenize_sentences, with_end_symbols
+from kerasmt.search import Decoder, SearchOptions, draw_samples, search_beams
+from kerasmt.search.averaging import mean_decoder, mean_log_probs
+from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
+from kerasmt.text.preprocessor import (
+    LanguageModelPreprocessor,
+    Preprocessor,
+    TranslatorPreprocessor,
+    tokenize_sentences,
+    with_end_symbols,
+)
 from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.training.strategies import is_chief
+
+_GRAPH_FILE = "saved_model.pb"
 
 
 def _strings(name: str) -> tf.TensorSpec:
@@ -42,17 +51,61 @@ def _answer(**outputs: Tensor) -> dict[str, Tensor]:
     return {name: output[:-1] for name, output in outputs.items()}
 
 
-def _score(task: Any, *sides: Tensor) -> dict[str, Tensor]:
+def _by_length(
+    compute: Callable[[Tensor], list[Tensor]],
+    types: list[tf.DType],
+    lengths: Tensor,
+    most_tokens: int,
+    most_rows: int,
+) -> list[Tensor]:
+    """Call `compute` on the row numbers of batches of like length, and put its results in order.
+
+    In one batch, a single long sentence would make every other as costly as itself.
+    """
+    order = tf.argsort(lengths, direction="DESCENDING", stable=True)
+
+    def next_batch(
+        index: Tensor, start: Tensor, results: list[tf.TensorArray]
+    ) -> tuple[Tensor, ...]:
+        count = tf.clip_by_value(most_tokens // (lengths[order[start]] + 1), 1, most_rows)
+        found = zip(results, compute(order[start : start + count]), strict=True)
+        return index + 1, start + count, [array.write(index, values) for array, values in found]
+
+    arrays = [tf.TensorArray(dtype, 0, dynamic_size=True, infer_shape=False) for dtype in types]
+    *_, arrays = tf.while_loop(
+        lambda _, start, __: start < tf.size(order),
+        next_batch,
+        (0, 0, arrays),
+        parallel_iterations=1,
+    )
+    places = tf.math.invert_permutation(order)
+    return [tf.ensure_shape(tf.gather(array.concat(), places), [None]) for array in arrays]
+
+
+def _trimmed(ids: Tensor, lengths: Tensor, rows: Tensor) -> Tensor:
+    return tf.gather(ids, rows)[:, : tf.reduce_max(tf.gather(lengths, rows)) + 1]
+
+
+def _score(
+    backbones: Sequence[Backbone], preprocessor: Preprocessor, *sides: Tensor
+) -> dict[str, Tensor]:
     """A text past the limit scores NaN, and does not fail its batch."""
-    inputs, within = {}, tf.constant(True)
-    for (name, tokenizer), texts in zip(task.preprocessor.tokenizers().items(), sides, strict=True):
+    read, within = {}, tf.constant(True)
+    for (name, tokenizer), texts in zip(preprocessor.tokenizers().items(), sides, strict=True):
         tf.debugging.assert_equal(
             tf.size(texts), tf.size(sides[0]), "Give a target for each source."
         )
-        inputs[name], _, side_within = _read(tokenizer, texts)
+        *read[name], side_within = _read(tokenizer, texts)
         within &= side_within
-    log_probs, prior = target_log_probs(task.backbone, inputs)
-    return _answer(log_prob=tf.where(within, tf.reduce_sum(log_probs, 1) + prior, float("nan")))
+
+    def score(rows: Tensor) -> list[Tensor]:
+        inputs = {name: _trimmed(ids, lengths, rows) for name, (ids, lengths) in read.items()}
+        log_probs, prior = mean_log_probs(backbones, inputs)
+        return [tf.reduce_sum(log_probs, 1) + prior]
+
+    longer = tf.reduce_max([lengths for _, lengths in read.values()], axis=0)
+    (log_probs,) = _by_length(score, [tf.float32], longer, TOKENS_TO_SCORE, TOKENS_TO_SCORE)
+    return _answer(log_prob=tf.where(within, log_probs, float("nan")))
 
 
 @contextmanager
@@ -67,52 +120,66 @@ def _without_notices() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _save(task: Any, path: str | os.PathLike[str], **graphs: Graph) -> None:
-    if not is_chief(task.distribute_strategy):
-        return
+def _save(
+    backbones: Sequence[Backbone],
+    preprocessor: Preprocessor,
+    path: str | os.PathLike[str],
+    **graphs: Graph,
+) -> None:
+    """Replace the files of an earlier export, and keep whatever else its folder holds."""
     path = Path(path)
-    if (
-        path.exists()
-        and not (path / "saved_model.pb").exists()
-        and (path.is_file() or any(path.iterdir()))
-    ):
+    if path.is_file() or (atomic.entries(path) and not (path / _GRAPH_FILE).exists()):
         raise FileExistsError(
-            f"{path} is not a SavedModel, and would be lost. Choose a new folder."
+            f"{path} is not a SavedModel, and holds other files. Choose a new folder."
         )
     # Keras's ExportArchive would store the weights twice.
     module = tf.Module()
-    module.weights = [weight.value for weight in task.backbone.weights]
-    module.tokenizers = [side.resources() for side in task.preprocessor.tokenizers().values()]
+    module.weights = [weight.value for backbone in backbones for weight in backbone.weights]
+    module.tokenizers = [side.resources() for side in preprocessor.tokenizers().values()]
     signatures = {name: graph.function for name, graph in graphs.items()}
     for name, function in signatures.items():
         setattr(module, name.replace("serving_default", "serve"), function)
-    with atomic.replacing_folder(path) as staging, _without_notices():
-        tf.saved_model.save(module, str(staging), signatures)
+    with atomic.replacing_files(path, first=_GRAPH_FILE) as staging, _without_notices():
+        try:
+            tf.saved_model.save(module, str(staging), signatures)
+        except tf.errors.OpError as error:  # such as a full disk
+            reason = error.message.rpartition("; ")[2].partition(" [Op:")[0].strip()
+            raise OSError(None, reason.splitlines()[0], str(path)) from error
 
 
 def export_translator(
-    task: Any,
+    backbones: Sequence[Backbone],
+    preprocessor: TranslatorPreprocessor,
     path: str | os.PathLike[str],
-    beam_size: int,
-    length_penalty: float,
+    options: SearchOptions,
     max_length: int | None,
 ) -> None:
     def translate(source: Tensor) -> dict[str, Tensor]:
-        source_ids, lengths, within = _read(task.source_tokenizer, source)
-        limits = task.preprocessor.output_limits(lengths, max_length)
-        found = beam_search(task.backbone, source_ids, beam_size, limits, float(length_penalty))
+        source_ids, lengths, within = _read(preprocessor.source_tokenizer, source)
+        limits = preprocessor.output_limits(lengths, max_length)
+
+        def search(rows: Tensor) -> list[Tensor]:
+            decoder = mean_decoder(backbones, _trimmed(source_ids, lengths, rows))
+            found = search_beams(decoder, tf.gather(limits, rows), options)
+            texts = preprocessor.target_tokenizer.detokenize(found.token_ids[:, 0])
+            return [texts, found.log_probs[:, 0], found.finished[:, 0]]
+
+        most = max(HYPOTHESES_TO_SEARCH // options.beam_size, 1)
+        types = [tf.string, tf.float32, tf.bool]
+        texts, log_probs, finished = _by_length(search, types, lengths, TOKENS_TO_SEARCH, most)
         blank = tf.equal(lengths, 0)
         return _answer(
-            translation=task.target_tokenizer.detokenize(found.token_ids[:, 0]),
-            log_prob=tf.where(within, tf.where(blank, 0.0, found.log_probs[:, 0]), float("-inf")),
-            finished=within & (blank | found.finished[:, 0]),
+            translation=texts,
+            log_prob=tf.where(within, tf.where(blank, 0.0, log_probs), float("-inf")),
+            finished=within & (blank | finished),
         )
 
     def score(source: Tensor, target: Tensor) -> dict[str, Tensor]:
-        return _score(task, source, target)
+        return _score(backbones, preprocessor, source, target)
 
     _save(
-        task,
+        backbones,
+        preprocessor,
         path,
         serving_default=Graph(translate, _strings("source")),
         score=Graph(score, _strings("source"), _strings("target")),
@@ -120,20 +187,26 @@ def export_translator(
 
 
 def export_language_model(
-    task: Any, path: str | os.PathLike[str], max_length: int, temperature: float, top_k: int | None
+    backbone: Backbone,
+    preprocessor: LanguageModelPreprocessor,
+    path: str | os.PathLike[str],
+    options: SearchOptions,
+    max_length: int,
 ) -> None:
     def score(text: Tensor) -> dict[str, Tensor]:
-        return _score(task, text)
+        return _score([backbone], preprocessor, text)
 
     def generate(prompt: Tensor, seed: Tensor) -> dict[str, Tensor]:
-        prompt_ids, _, within = _read(task.tokenizer, prompt)
+        prompt_ids, _, within = _read(preprocessor.tokenizer, prompt)
         shape = (tf.shape(prompt_ids)[0], 1, max_length + 1)
         uniforms = tf.random.stateless_uniform(shape, tf.stack([seed, 0]))
         limits = tf.where(within, max_length, 0)
-        found = sample(task.backbone, prompt_ids, uniforms, limits, float(temperature), top_k)
-        text = task.tokenizer.detokenize(tf.concat([prompt_ids, found.token_ids[:, 0]], axis=1))
-        return _answer(text=text, finished=found.finished[:, 0])
+        found = draw_samples(Decoder.of(backbone, prompt_ids), uniforms, limits, options)
+        whole = tf.concat([prompt_ids, found.token_ids[:, 0]], axis=1)
+        return _answer(text=preprocessor.tokenizer.detokenize(whole), finished=found.finished[:, 0])
 
     scoring = Graph(score, _strings("text"))
     generating = Graph(generate, _strings("prompt"), tf.TensorSpec([], tf.int32, "seed"))
-    _save(task, path, serving_default=scoring, score=scoring, generate=generating)
+    _save(
+        [backbone], preprocessor, path, serving_default=scoring, score=scoring, generate=generating
+    )

@@ -1,14 +1,20 @@
 """Length-normalised beam search, for a whole batch in one loop."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from keras import ops, tree
 
+from kerasmt.kernels.gather import take_rows, take_rows_unless, take_within_rows
 from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.layers.sequences import END, positions, repeat_rows, take_positions, take_rows
+from kerasmt.kernels.top_k import best_continuations
+from kerasmt.layers.sequences import END, positions, repeat_rows
 from kerasmt.models.backbone import Backbone
-from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, begin, normalised, without_barred
+from kerasmt.search.constraints import Constraint, constrained, may_end
+from kerasmt.search.decoder import Decoder, Logits, log_probs_of
+from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, normalised, without_barred
+from kerasmt.search.options import SearchOptions
 
 
 class _Search(NamedTuple):
@@ -19,84 +25,101 @@ class _Search(NamedTuple):
     memory: Nested
 
 
-def _pick(hypotheses: Nested, indices: Tensor) -> Nested:
-    return tree.map_structure(lambda field: take_positions(field, indices), hypotheses)
-
-
 def _extend(
     beams: Hypotheses,
-    next_log_probs: Tensor,
-    next_ids: Tensor,
-    limits: Tensor,
-    forced_lengths: Tensor,
+    scores: Tensor | Logits,
+    growing: Tensor,
+    forced: Tensor,
     length_penalty: float | Tensor,
 ) -> tuple[Hypotheses, Tensor, Tensor]:
     """Keep the best continuations. Return the new beams, their last tokens and their parents.
 
     A hypothesis that has stopped has one continuation, itself, and so keeps its place for as long
-    as it earns it. A forced end is likewise the only continuation, and costs nothing.
+    as it earns it. A `forced` end is likewise the only continuation, and costs nothing.
     """
-    count, beam_size, choices = ops.shape(next_ids)
-    growing = beams.growing(limits)
-    free = (growing & ops.not_equal(beams.lengths, forced_lengths))[:, :, None]
-    first_only = ops.where(ops.equal(positions(choices), 0), 0.0, IMPOSSIBLE)
-    added = ops.where(free, without_barred(next_log_probs), first_only)
-    totals = beams.log_probs[:, :, None] + added
-    lengths = beams.lengths + ops.cast(growing, "int32")
+    free, are_logits = growing & ~forced, isinstance(scores, Logits)
+    # Those that grow are equally long, so their totals rank them.
+    sums, parents, token_ids = best_continuations(
+        scores[0] if are_logits else scores,
+        ops.where(free, beams.log_probs, IMPOSSIBLE),
+        are_logits,
+    )
+    size, zeros = ops.shape(parents)[1], ops.zeros_like(parents)
+    totals = ops.concatenate(
+        [ops.where(free, IMPOSSIBLE, beams.log_probs), without_barred(sums)], 1
+    )
+    parents = ops.concatenate([zeros + positions(size), parents], axis=1)
+    token_ids = ops.concatenate([zeros + END, token_ids], axis=1)
 
-    def flat(options: Tensor) -> Tensor:
-        return ops.reshape(options, (count, beam_size * choices))
-
-    _, best = ops.top_k(flat(normalised(totals, lengths[:, :, None], length_penalty)), beam_size)
-    parents = best // choices
-    token_ids, totals = _pick((flat(ops.where(free, next_ids, END)), flat(totals)), best)
-    beams, growing = _pick((beams, growing), parents)
+    lengths = take_within_rows(beams.lengths + ops.cast(growing, "int32"), parents)
+    _, best = ops.top_k(normalised(totals, lengths, length_penalty), size)
+    totals, parents, token_ids = take_within_rows((totals, parents, token_ids), best)
+    beams, growing = take_within_rows((beams, growing), parents)
     return beams.extended(token_ids, totals, growing), token_ids, parents
 
 
-def beam_search(
-    backbone: Backbone,
-    source_ids: Tensor,
-    beam_size: int | Tensor,
+def _advanced(
+    search: _Search, state: Nested, token_ids: Tensor, parents: Tensor, going: Tensor
+) -> _Search:
+    """Give each hypothesis its parent's state, and drop the beams that are done.
+
+    What the step returned untouched is the same for a whole beam, so it moves only if a beam goes.
+    """
+    count, size = ops.shape(parents)
+    old, new = tree.flatten(search.state), tree.flatten(state)
+    constants = {at: leaf for at, leaf in enumerate(new) if leaf is old[at]}
+    active, memory = search.active, search.memory
+    rows = parents + size * ops.transpose(positions(count))
+    if ON_TENSORFLOW:  # JAX needs fixed shapes
+        (left,), all_going = ops.nonzero(going), ops.all(going)
+        active, rows, token_ids = take_rows((active, rows, token_ids), left)
+        memory = take_rows_unless(all_going, memory, left)
+        constants = take_rows_unless(all_going, constants, ops.reshape(rows, (-1,)))
+    rows = ops.reshape(rows, (-1,))
+    leaves = [
+        constants[at] if at in constants else take_rows(leaf, rows) for at, leaf in enumerate(new)
+    ]
+    state = tree.pack_sequence_as(state, leaves)
+    return _Search(search.beams, active, ops.reshape(token_ids, (-1,)), state, memory)
+
+
+def search_beams(
+    decoder: Decoder,
     max_lengths: Tensor,
-    length_penalty: float | Tensor = 1.0,
+    options: SearchOptions,
+    constraints: Sequence[Constraint] = (),
 ) -> Hypotheses:
     """Return the hypotheses for each source, best first.
 
     Each of a source's starts has a beam of its own, and the beams are merged at the end.
 
     Args:
-        backbone: The model.
-        source_ids: Shape (batch, length).
-        beam_size: 1 is greedy search.
+        decoder: The model and its sources.
         max_lengths: Shape (batch,): the most tokens to write, the end symbol counted.
-        length_penalty: Hypotheses rank by `log P / length ** length_penalty`.
+        options: Beam search reads `beam_size` and `length_penalty`.
+        constraints: What a hypothesis may not write.
     """
-    memory, starts = begin(backbone, source_ids)
+    take_step, starts, memory = decoder.filled_in()
+    beam_size, length_penalty = options.beam_size, options.length_penalty
     batch, forks = ops.shape(starts.log_prior)
     log_prior, forced_lengths, first_ids = (ops.reshape(field, (-1, 1)) for field in starts[1:])
     limits = repeat_rows(ops.cast(max_lengths, "int32")[:, None], forks)
-    vocabulary_size = backbone.output_layer.vocabulary_size
-    choices = ops.minimum(beam_size, vocabulary_size)
-    if not ON_TENSORFLOW:
-        choices = int(choices)
 
     def step(search: _Search) -> _Search:
-        active, memory = search.active, search.memory
-        features, state = backbone.step(search.previous, search.state, memory)
-        top = backbone.output_layer.top_k(features, choices)
-        log_probs, ids = (ops.reshape(field, (-1, beam_size, choices)) for field in top)
-        beams, limit, forced = take_rows((search.beams, limits, forced_lengths), active)
-        beams, token_ids, parents = _extend(beams, log_probs, ids, limit, forced, length_penalty)
+        active = search.active
+        scores, state = take_step(search.previous, search.state, search.memory)
+        beams, limit, forced_length = take_rows((search.beams, limits, forced_lengths), active)
+        growing, forced = beams.growing(limit), ops.equal(beams.lengths, forced_length)
+        if constraints:
+            scores = constrained(constraints, log_probs_of(scores), beams, active // forks)
+            stuck = growing & forced & ~may_end(scores, beams)
+            beams = beams._replace(log_probs=ops.where(stuck, IMPOSSIBLE, beams.log_probs))
+        beams, token_ids, parents = _extend(beams, scores, growing, forced, length_penalty)
         all_beams = tree.map_structure(
             lambda old, new: ops.scatter_update(old, active[:, None], new), search.beams, beams
         )
-        rows = parents + beam_size * ops.transpose(positions(ops.shape(active)[0]))
-        if ON_TENSORFLOW:  # drop the beams that are done; JAX needs fixed shapes
-            (left,) = ops.nonzero(ops.any(beams.growing(limit), axis=1))
-            active, memory, rows, token_ids = take_rows((active, memory, rows, token_ids), left)
-        state = take_rows(state, ops.reshape(rows, (-1,)))
-        return _Search(all_beams, active, ops.reshape(token_ids, (-1,)), state, memory)
+        going = ops.any(beams.growing(limit), axis=1)
+        return _advanced(search._replace(beams=all_beams), state, token_ids, parents, going)
 
     only_one = ops.where(ops.equal(positions(beam_size), 0), log_prior, IMPOSSIBLE)
     search = _Search(
@@ -111,4 +134,16 @@ def beam_search(
     merged = tree.map_structure(
         lambda field: ops.reshape(field, (batch, forks * beam_size, *ops.shape(field)[2:])), beams
     )
-    return _pick(merged, ops.top_k(merged.scores(length_penalty), forks * beam_size)[1])
+    return take_within_rows(merged, ops.top_k(merged.scores(length_penalty), forks * beam_size)[1])
+
+
+def beam_search(
+    backbone: Backbone,
+    source_ids: Tensor,
+    beam_size: int | Tensor,
+    max_lengths: Tensor,
+    length_penalty: float | Tensor = 1.0,
+) -> Hypotheses:
+    """`search_beams` for one backbone, with `source_ids` of shape (batch, length)."""
+    options = SearchOptions(beam_size, length_penalty)
+    return search_beams(Decoder.of(backbone, source_ids), max_lengths, options)

@@ -2,15 +2,13 @@
 
 from typing import NamedTuple, Self
 
-from keras import ops, tree
+from keras import ops
 
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.output import BARRED
 from kerasmt.layers.sequences import END, positions
-from kerasmt.models.backbone import Backbone, Starts
 
 IMPOSSIBLE = float("-inf")
-UNFORCED = -1
 
 
 class Hypotheses(NamedTuple):
@@ -58,22 +56,5 @@ def normalised(log_probs: Tensor, lengths: Tensor, length_penalty: float | Tenso
 
 
 def without_barred(log_probs: Tensor) -> Tensor:
+    """Sums that hold an output layer's barred token become impossible."""
     return ops.where(log_probs > BARRED / 10, log_probs, IMPOSSIBLE)
-
-
-def begin(backbone: Backbone, source_ids: Tensor) -> tuple[Nested, Starts]:
-    """Encode the sources. Return the memory, and the starts with every field filled in."""
-    memory = backbone.encode(source_ids)
-    starts = backbone.initial_state(memory)
-    if (starts.length is None) != backbone.output_layer.predict_end:
-        raise ValueError("A backbone forces lengths just if its output has predict_end=False.")
-    prior = starts.log_prior
-    if prior is None:
-        prior = ops.zeros((ops.shape(source_ids)[0], 1))
-    shape = ops.shape(prior)
-    return memory, Starts(
-        tree.map_structure(ops.convert_to_tensor, starts.state),
-        ops.cast(prior, "float32"),
-        ops.full(shape, UNFORCED, "int32") if starts.length is None else starts.length,
-        ops.full(shape, END, "int32") if starts.token_ids is None else starts.token_ids,
-    )

@@ -1,12 +1,19 @@
 """Drawing targets from the model."""
 
+from collections.abc import Sequence
+
 from keras import ops
 
-from kerasmt.kernels.loops import while_loop
+from kerasmt.kernels.gather import take_rows, take_within_rows
+from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.layers.sequences import END, positions, take_positions, take_rows
+from kerasmt.kernels.top_k import top_k as likeliest
+from kerasmt.layers.sequences import END, positions
 from kerasmt.models.backbone import Backbone
-from kerasmt.search.hypotheses import Hypotheses, begin
+from kerasmt.search.constraints import Constraint, constrained, may_end
+from kerasmt.search.decoder import Decoder, log_probs_of
+from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, without_barred
+from kerasmt.search.options import SearchOptions
 
 
 def _draw(log_weights: Tensor, uniforms: Tensor) -> Tensor:
@@ -17,6 +24,66 @@ def _draw(log_weights: Tensor, uniforms: Tensor) -> Tensor:
     return ops.sum(ops.cast(cumulative <= threshold, "int32"), axis=-1)
 
 
+def _draw_tokens(log_probs: Tensor, uniforms: Tensor, options: SearchOptions) -> Tensor:
+    """Temper the distribution, cut it to `top_k` and then to `top_p`, and draw from the rest."""
+    if options.top_k is None and options.top_p is None:
+        return _draw(log_probs / options.temperature, uniforms)
+    count = log_probs.shape[-1]
+    if options.top_k is not None:
+        count = ops.minimum(options.top_k, count) if ON_TENSORFLOW else min(options.top_k, count)
+    ranked, token_ids = likeliest(log_probs, count)
+    ranked /= options.temperature
+    if options.top_p is not None:
+        shares = ops.softmax(ranked)
+        ranked = ops.where(ops.cumsum(shares, -1) - shares < options.top_p, ranked, IMPOSSIBLE)
+    return take_within_rows(token_ids, _draw(ranked, uniforms)[:, None])[:, 0]
+
+
+def draw_samples(
+    decoder: Decoder,
+    uniforms: Tensor,
+    max_lengths: Tensor,
+    options: SearchOptions,
+    constraints: Sequence[Constraint] = (),
+) -> Hypotheses:
+    """Draw a start, then a token at a time. The log-probabilities stay the model's own.
+
+    The randomness is an argument, so that a draw depends on neither the batch nor the backend.
+
+    Args:
+        decoder: The model and its sources.
+        uniforms: Numbers in [0, 1), of shape (batch, draws, 1 + the greatest of `max_lengths`).
+        max_lengths: Shape (batch,): the most tokens to write, the end symbol counted.
+        options: Sampling reads `temperature`, `top_k` and `top_p`.
+        constraints: What a sample may not write.
+    """
+    take_step, starts, memory = decoder.filled_in()
+    batch, draws, room = ops.shape(uniforms)
+    limits, sources = ops.cast(max_lengths, "int32")[:, None], positions(batch)[0]
+    chosen = _draw(ops.expand_dims(starts.log_prior, 1), uniforms[:, :, 0])
+    log_prior, forced_lengths, first_ids = (take_within_rows(field, chosen) for field in starts[1:])
+    rows = chosen + ops.shape(starts.log_prior)[1] * sources[:, None]
+
+    def step(loop: Nested) -> Nested:
+        time, samples, previous, state = loop
+        scores, state = take_step(ops.reshape(previous, (-1,)), state, memory)
+        log_probs = constrained(constraints, log_probs_of(scores), samples, sources)
+        noise = ops.reshape(ops.take(uniforms, time, axis=2), (-1,))
+        drawn = _draw_tokens(log_probs, noise, options)[:, None]
+        gained = ops.reshape(without_barred(take_within_rows(log_probs, drawn)), (batch, draws))
+
+        growing, forced = samples.growing(limits), ops.equal(samples.lengths, forced_lengths)
+        token_ids = ops.where(growing & ~forced, ops.reshape(drawn, (batch, draws)), END)
+        ending = ops.where(may_end(log_probs, samples), 0.0, IMPOSSIBLE) if constraints else 0.0
+        added = ops.where(growing, ops.where(forced, ending, gained), 0.0)
+        samples = samples.extended(token_ids, samples.log_probs + added, growing)
+        return time + 1, samples, token_ids, state
+
+    state = take_rows(starts.state, ops.reshape(rows, (-1,)))
+    start = (ops.ones((), "int32"), Hypotheses.empty(log_prior, room - 1), first_ids, state)
+    return while_loop(lambda loop: ops.any(loop[1].growing(limits)), step, start)[1]
+
+
 def sample(
     backbone: Backbone,
     source_ids: Tensor,
@@ -25,43 +92,6 @@ def sample(
     temperature: float | Tensor = 1.0,
     top_k: int | Tensor | None = None,
 ) -> Hypotheses:
-    """Draw a start, then a token at a time. The log-probabilities stay the model's own.
-
-    The randomness is an argument, so that a draw depends on neither the batch nor the backend.
-
-    Args:
-        backbone: The model.
-        source_ids: Shape (batch, length).
-        uniforms: Numbers in [0, 1), of shape (batch, draws, 1 + the greatest of `max_lengths`).
-        max_lengths: Shape (batch,): the most tokens to write, the end symbol counted.
-        temperature: Divides the tokens' log-probabilities.
-        top_k: Draw from this many of the likeliest tokens, not from all. At most the vocabulary.
-    """
-    memory, starts = begin(backbone, source_ids)
-    batch, draws, room = ops.shape(uniforms)
-    limits = ops.cast(max_lengths, "int32")[:, None]
-    chosen = _draw(ops.expand_dims(starts.log_prior, 1), uniforms[:, :, 0])
-    log_prior, forced_lengths, first_ids = (take_positions(field, chosen) for field in starts[1:])
-    rows = chosen + ops.shape(starts.log_prior)[1] * ops.transpose(positions(batch))
-
-    def step(loop: Nested) -> Nested:
-        time, samples, previous, state = loop
-        features, state = backbone.step(ops.reshape(previous, (-1,)), state, memory)
-        if top_k is None:
-            log_probs, ids = backbone.output_layer(features), None
-        else:
-            log_probs, ids = backbone.output_layer.top_k(features, top_k)
-        noise = ops.reshape(ops.take(uniforms, time, axis=2), (-1,))
-        places = _draw(log_probs / temperature, noise)[:, None]
-        token_ids = places if ids is None else take_positions(ids, places)
-
-        growing = samples.growing(limits)
-        free = growing & ops.not_equal(samples.lengths, forced_lengths)
-        token_ids = ops.where(free, ops.reshape(token_ids, (batch, draws)), END)
-        added = ops.where(free, ops.reshape(take_positions(log_probs, places), (batch, draws)), 0.0)
-        samples = samples.extended(token_ids, samples.log_probs + added, growing)
-        return time + 1, samples, token_ids, state
-
-    state = take_rows(starts.state, ops.reshape(rows, (-1,)))
-    start = (ops.ones((), "int32"), Hypotheses.empty(log_prior, room - 1), first_ids, state)
-    return while_loop(lambda loop: ops.any(loop[1].growing(limits)), step, start)[1]
+    """`draw_samples` for one backbone, with `source_ids` of shape (batch, length)."""
+    options = SearchOptions(temperature=temperature, top_k=top_k)
+    return draw_samples(Decoder.of(backbone, source_ids), uniforms, max_lengths, options)

@@ -2,14 +2,14 @@
 
 from keras import ops
 
-from kerasmt.kernels.tensors import Tensor
-from kerasmt.layers.sequences import sentence_mask
+from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.layers.sequences import position_rows, sentence_mask
 from kerasmt.models.backbone import Backbone
 
 
-def feature_log_probs(backbone: Backbone, features: Tensor, target_ids: Tensor) -> Tensor:
+def feature_log_probs(backbone: Backbone, features: Nested, target_ids: Tensor) -> Tensor:
     """The log-probability of each target token, from features of shape (batch, time, width)."""
-    rows = ops.reshape(features, (-1, features.shape[-1]))
+    rows = position_rows(features)
     log_probs, _ = backbone.output_layer.target_losses(rows, ops.reshape(target_ids, (-1,)))
     return ops.reshape(log_probs, ops.shape(target_ids))
 

@@ -9,7 +9,15 @@ import numpy as np
 
 from kerasmt.models.backbone import Backbone
 from kerasmt.models.configuration import complete_options, declared_options
-from kerasmt.options import check_choice
+from kerasmt.options import check_choice, check_count
+
+
+def settled_seed(seed: int | None) -> int:
+    """Python's generator supplies a missing seed, so `keras.utils.set_random_seed` covers it."""
+    if seed is None:
+        return random.randrange(2**31)
+    check_count("seed", seed, least=0)
+    return int(seed)
 
 
 def suitable_dropout(tokens: float, hidden_dim: int) -> float:

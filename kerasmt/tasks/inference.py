@@ -1,29 +1,67 @@
 """Running a backbone over many sentences: sorted by length, in batches, with one trace each."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from kerasmt.kernels.graphs import Graph
+from kerasmt.kernels.graphs import Graph, Graphs
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import MAX_DRAWS, MAX_TOKENS, check_count, check_positive
-from kerasmt.search import Hypotheses, beam_search, sample, target_log_probs
+from kerasmt.options import MAX_DRAWS, MAX_TOKENS, check_count
+from kerasmt.search import (
+    Constraint,
+    Hypotheses,
+    NoRepeatedNGrams,
+    Prefix,
+    SearchOptions,
+    draw_samples,
+    search_beams,
+)
+from kerasmt.search.averaging import mean_decoder, mean_log_probs
+from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
+from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.text.batches import by_length, widths
 from kerasmt.token_ids import Examples, Ints, TokenIds
 
 IDS = tf.TensorSpec([None, None], tf.int32)
-_LIMITS = tf.TensorSpec([None], tf.int32)
-_UNIFORMS = tf.TensorSpec([None, None, None], tf.float32)
-_COUNT = tf.TensorSpec([], tf.int32)
-_NUMBER = tf.TensorSpec([], tf.float32)
 
-_TOKENS_TO_SCORE = 2048
-_TOKENS_TO_SEARCH = 4096
-_HYPOTHESES_TO_SEARCH = 640
+# Attention and a Transformer's cache grow with the draws times the sentence's length.
+_TOKENS_TO_DRAW = 65_536
 # oneDNN compiles and keeps code for each shape, which comes to hundreds of megabytes.
 _COLUMNS_STEP = 8
+
+
+class Request(NamedTuple):
+    """Sources to search, with the most tokens to write for each, and any rules for the targets."""
+
+    sources: TokenIds
+    limits: Ints
+    prefixes: TokenIds | None = None
+    no_repeat_ngram_size: int | None = None
+
+    def select(self, kept: np.ndarray) -> "Request":
+        prefixes = None if self.prefixes is None else self.prefixes.select(kept)
+        return self._replace(
+            sources=self.sources.select(kept), limits=self.limits[kept], prefixes=prefixes
+        )
+
+    def constraints(self, rows: Ints) -> list[Constraint]:
+        found: list[Constraint] = []
+        if self.prefixes is not None:
+            found.append(Prefix(self.prefixes.padded(rows)))
+        if self.no_repeat_ngram_size:
+            exempt = None if self.prefixes is None else self.prefixes.lengths[rows]
+            found.append(NoRepeatedNGrams(int(self.no_repeat_ngram_size), exempt))
+        return found
+
+    def batches(self, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
+        """Each batch's row numbers, and its sources in one of few widths."""
+        most = max(HYPOTHESES_TO_SEARCH // hypotheses, 1)
+        for rows in by_length(self.sources.lengths + 1, TOKENS_TO_SEARCH, most):
+            ids = self.sources.padded(rows)
+            yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
 
 
 def check_lengths(examples: Examples) -> Examples:
@@ -40,23 +78,22 @@ def check_lengths(examples: Examples) -> Examples:
 class Inference:
     """Token ids in, NumPy arrays out. The graphs read the weights as they are at each call."""
 
-    def __init__(self, backbone: Backbone, input_names: list[str]) -> None:
-        inputs = dict.fromkeys(input_names, IDS)
-        self._score = Graph(lambda batch: target_log_probs(backbone, batch), inputs)
-        self._align = Graph(lambda batch: backbone.alignments(batch), inputs)
-        self._vectors = Graph(lambda ids: tf.cast(backbone.sentence_vectors(ids), "float32"), IDS)
-        self._beam = Graph(lambda *a: beam_search(backbone, *a), IDS, _COUNT, _LIMITS, _NUMBER)
-        drawing = (IDS, _UNIFORMS, _LIMITS, _NUMBER)
-        self._sample = Graph(lambda *a: sample(backbone, *a), *drawing)
-        self._sample_top = Graph(lambda *a: sample(backbone, *a), *drawing, _COUNT)
-        self._vocabulary_size = backbone.output_layer.vocabulary_size
+    def __init__(self, backbones: Sequence[Backbone], input_names: list[str]) -> None:
+        """Several backbones are an ensemble. Alignments and vectors are the first one's."""
+        inputs, first = dict.fromkeys(input_names, IDS), backbones[0]
+        self.backbones = backbones
+        self._score = Graph(lambda batch: mean_log_probs(backbones, batch), inputs)
+        self._align = Graph(lambda batch: first.alignments(batch), inputs)
+        self._vectors = Graph(lambda ids: tf.cast(first.sentence_vectors(ids), "float32"), IDS)
+        self._beam = Graphs(lambda ids, *rest: search_beams(mean_decoder(backbones, ids), *rest))
+        self._sample = Graphs(lambda ids, *rest: draw_samples(mean_decoder(backbones, ids), *rest))
 
     def log_probs(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         """Every target token's log-probability, end symbols included, and each target's prior."""
         lengths = examples["target_ids"].lengths + 1
         starts = np.cumsum(lengths) - lengths
         tokens, priors = np.zeros(lengths.sum()), np.zeros(len(lengths))
-        for rows in by_length(widths(check_lengths(examples)), _TOKENS_TO_SCORE):
+        for rows in by_length(widths(check_lengths(examples)), TOKENS_TO_SCORE):
             batch = {name: side.padded(rows) for name, side in examples.items()}
             log_probs, priors[rows] = (result.numpy() for result in self._score(batch))
             columns = np.arange(log_probs.shape[1])
@@ -64,53 +101,44 @@ class Inference:
             tokens[(starts[rows, None] + columns)[inside]] = log_probs[inside]
         return tokens, priors
 
+    def sentence_scores(self, examples: Examples, length_term: bool = True) -> np.ndarray:
+        forces_lengths = not all(each.output_layer.predict_end for each in self.backbones)
+        if not length_term and forces_lengths and len(self.backbones) > 1:
+            raise ValueError("An ensemble has no length term apart from its tokens' probabilities.")
+        tokens, priors = self.log_probs(examples)
+        return sum_by_sentence(tokens, examples["target_ids"].lengths + 1) + priors * length_term
+
     def alignment(self, examples: Examples) -> np.ndarray:
         batch = {name: side.padded(np.array([0])) for name, side in check_lengths(examples).items()}
         return self._align(batch).numpy()[0].astype(np.float32)
 
     def vectors(self, sources: TokenIds) -> np.ndarray:
-        batches = list(by_length(sources.lengths + 1, _TOKENS_TO_SCORE))
+        batches = list(by_length(sources.lengths + 1, TOKENS_TO_SCORE))
         if not batches:
             return self._vectors(np.zeros((1, 1), np.int32)).numpy()[:0]
         vectors = np.concatenate([self._vectors(sources.padded(rows)) for rows in batches])
         return vectors[np.argsort(np.concatenate(batches))]
 
-    def search(
-        self, sources: TokenIds, limits: Ints, beam_size: int, length_penalty: float
-    ) -> Iterator[tuple[Ints, Hypotheses]]:
+    def search(self, request: Request, options: SearchOptions) -> Iterator[tuple[Ints, Hypotheses]]:
         """Yield the row numbers of each batch, and its hypotheses."""
-        for rows, source_ids in self._search_batches(sources, beam_size):
-            found = self._beam(source_ids, beam_size, limits[rows], float(length_penalty))
+        for rows, source_ids in request.batches(options.beam_size):
+            found = self._beam(source_ids, request.limits[rows], options, request.constraints(rows))
             yield rows, Hypotheses(*(field.numpy() for field in found))
 
     def sample(
-        self,
-        sources: TokenIds,
-        limits: Ints,
-        seeds: list[Any],
-        draws: int,
-        temperature: float,
-        top_k: int | None,
+        self, request: Request, options: SearchOptions, seeds: list[Any], draws: int
     ) -> Iterator[tuple[Ints, Hypotheses]]:
         """Like `search`. Each source draws from its own seed, whatever batch it is in."""
         check_count("num_samples", draws, most=MAX_DRAWS)
-        check_positive("temperature", temperature)
-        if top_k is not None:
-            check_count("top_k", top_k)
-        for rows, source_ids in self._search_batches(sources, draws):
-            shape = (limits[rows].max() + 1, draws)  # time first, so more room changes no draw
+        for rows, source_ids in request.batches(draws):
+            limits, constraints = request.limits[rows], request.constraints(rows)
+            shape = (limits.max() + 1, draws)  # time first, so more room changes no draw
             noise = [np.random.default_rng(seeds[row]).random(shape, np.float32).T for row in rows]
-            arguments = (source_ids, np.stack(noise), limits[rows], float(temperature))
-            if top_k is None:
-                found = self._sample(*arguments)
-            else:
-                found = self._sample_top(*arguments, min(top_k, self._vocabulary_size))
-            yield rows, Hypotheses(*(field.numpy() for field in found))
-
-    @staticmethod
-    def _search_batches(sources: TokenIds, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
-        """Each batch's row numbers, and its sources in one of few widths."""
-        most = max(_HYPOTHESES_TO_SEARCH // hypotheses, 1)
-        for rows in by_length(sources.lengths + 1, _TOKENS_TO_SEARCH, most):
-            ids = sources.padded(rows)
-            yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
+            tokens = len(rows) * draws * max(source_ids.shape[1], shape[0])
+            count = min(math.ceil(tokens / _TOKENS_TO_DRAW), draws)
+            parts = [
+                self._sample(source_ids, uniforms, limits, options, constraints)
+                for uniforms in np.array_split(np.stack(noise), count, axis=1)
+            ]
+            fields = [np.concatenate(field, axis=1) for field in zip(*parts, strict=True)]
+            yield rows, Hypotheses(*fields)

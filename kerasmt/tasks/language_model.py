@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -13,16 +13,18 @@ from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
 from kerasmt.registry import register
 from kerasmt.saving.saved_model import export_language_model
+from kerasmt.search import SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
-from kerasmt.tasks.inference import check_lengths
+from kerasmt.tasks.inference import Request, check_lengths
 from kerasmt.tasks.inputs import as_sentences, as_text
 from kerasmt.tasks.reading import Reader
-from kerasmt.tasks.task import Corpus, Task, settled_seed
+from kerasmt.tasks.task import Corpus, Task
 from kerasmt.text.batches import Batches, RunningTextBatches
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.token_ids import Examples
+from kerasmt.training.strategies import is_chief
 
 DYNAMIC_RATE = 1.0
 _WINDOW = 32  # steps of truncated backpropagation
@@ -78,7 +80,7 @@ class LanguageModel(Task):
     ) -> Self:
         """Like `Translator.from_corpus`. `model` is `"rnn"`, `"feedforward"` or a class."""
         backbone_class = defaults.backbone_class(model, LANGUAGE_BACKBONES, model_options)
-        text, seed = as_text(text), settled_seed(seed)
+        text, seed = as_text(text), defaults.settled_seed(seed)
         preprocessor = LanguageModelPreprocessor.from_corpus(
             text,
             max_length,
@@ -98,9 +100,15 @@ class LanguageModel(Task):
     def tokenizer(self) -> Tokenizer:
         return self.preprocessor.tokenizer
 
-    def score(self, sentences: str | Iterable[str]) -> Any:
+    @overload
+    def score(self, sentences: str) -> float: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def score(self, sentences: Iterable[str]) -> np.ndarray: ...
+
+    def score(self, sentences: str | Iterable[str]) -> float | np.ndarray:
         """The natural log of each sentence's probability: an array, or a number for a string."""
-        scores = self._sentence_scores(self.preprocessor.encode(as_sentences(sentences)))
+        scores = self._inference.sentence_scores(self.preprocessor.encode(as_sentences(sentences)))
         return scores[0] if isinstance(sentences, str) else scores
 
     def token_log_probs(self, sentences: Any, dynamic: bool = False) -> np.ndarray:
@@ -122,15 +130,22 @@ class LanguageModel(Task):
         check_positive("learning_rate", learning_rate, or_zero=True)
         return DynamicEvaluation(self, learning_rate)
 
-    def generate(
+    @overload
+    def generate(self, prompt: str = ..., **options: Any) -> str: ...
+
+    @overload
+    def generate(self, prompt: Iterable[str], **options: Any) -> list[str]: ...
+
+    def generate(  # type: ignore[misc]
         self,
         prompt: str | Iterable[str] = "",
         *,
         max_length: int = 100,
         temperature: float = 1.0,
         top_k: int | None = None,
+        top_p: float | None = None,
         seed: int | None = None,
-    ) -> Any:
+    ) -> str | list[str]:
         """Draw the rest of a sentence. Return it with its prompt, or a list for a list of prompts.
 
         Args:
@@ -138,22 +153,24 @@ class LanguageModel(Task):
             max_length: The most tokens to add.
             temperature: Below 1, draws keep closer to the likeliest tokens.
             top_k: Draw each token from this many of the likeliest. 1 is greedy.
+            top_p: Draw from the fewest likeliest tokens that have this much probability together.
             seed: The same seed gives the same text.
         """
         check_count("max_length", max_length, most=MAX_TOKENS)
+        options = SearchOptions(temperature=temperature, top_k=top_k, top_p=top_p).checked()
         prompts = as_sentences(prompt)
         ids = check_lengths(self.preprocessor.encode(prompts))["target_ids"]
-        seed = settled_seed(seed)
+        seed = defaults.settled_seed(seed)
         seeds = [(seed, row) for row in range(len(ids))]
         limits = np.full(len(ids), max_length, np.int32)
         texts = [""] * len(ids)
-        for rows, found in self._inference.sample(ids, limits, seeds, 1, temperature, top_k):
+        for rows, found in self._inference.sample(Request(ids, limits), options, seeds, 1):
             whole = np.concatenate([ids.padded(rows), found.token_ids[:, 0]], axis=1)
             for row, text in zip(rows, self.tokenizer.decode(whole), strict=True):
                 texts[row] = text
         return texts[0] if isinstance(prompt, str) else texts
 
-    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> Any:
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> float | np.ndarray:
         """Keras's name for `score`."""
         return self.score(x)
 
@@ -171,10 +188,10 @@ class LanguageModel(Task):
         `serving_default`, also named `score`, takes `text` and returns `log_prob`. `generate` takes
         `prompt` and a whole number `seed`, and returns `text` and `finished`.
         """
-        # With no prompts, this only checks the options.
-        self.generate([], max_length=max_length, temperature=temperature, top_k=top_k)
-        top_k = top_k and min(top_k, self.tokenizer.vocabulary_size())
-        export_language_model(self, filepath, max_length, temperature, top_k)
+        check_count("max_length", max_length, most=MAX_TOKENS)
+        options = SearchOptions(temperature=temperature, top_k=top_k).checked()
+        if is_chief(self.distribute_strategy):
+            export_language_model(self.backbone, self.preprocessor, filepath, options, max_length)
 
     def stored_options(self) -> dict[str, Any]:
         return super().stored_options() | {"running_text": self.running_text}

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import random
 import warnings
 from typing import Any, ClassVar, Self
 
@@ -18,30 +17,21 @@ from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_count, check_positive
 from kerasmt.saving import zoo
 from kerasmt.saving.preset import read_preset, write_preset
-from kerasmt.sentence_sums import sum_by_sentence
-from kerasmt.tasks.defaults import suitable_batch_tokens
+from kerasmt.tasks.defaults import settled_seed, suitable_batch_tokens
 from kerasmt.tasks.inference import Inference, check_lengths
 from kerasmt.text.batches import Batches, SentenceBatches, widths
 from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.token_ids import Examples
-from kerasmt.training.optimizer import innermost
+from kerasmt.training.optimizer import fixed_rate, innermost
 from kerasmt.training.precision import training_policy
 from kerasmt.training.strategies import from_chief, is_chief
-from kerasmt.training.trainer import Trainer
+from kerasmt.training.trainer import Logs, Trainer
 from kerasmt.trust import check_format
 
 Corpus = ParallelCorpus | TextCorpus
 
 _FINE_TUNING_SHARE = 0.5  # of the peak rate for training from nothing
-
-
-def settled_seed(seed: int | None) -> int:
-    """Python's generator supplies a missing seed, so `keras.utils.set_random_seed` covers it."""
-    if seed is None:
-        return random.randrange(2**31)
-    check_count("seed", seed, least=0)
-    return int(seed)
 
 
 class Task(Trainer):
@@ -83,7 +73,7 @@ class Task(Trainer):
         self.training_dtype = training_policy(dtype)
         # Only float32 is stored: a half type that suits this machine may be slow on the next.
         self._stored_dtype = "float32" if dtype and self.training_dtype == "float32" else None
-        self._inference = Inference(backbone, list(tokenizers))
+        self._inference = Inference([backbone], list(tokenizers))
         self.built = True
         self.compile()
 
@@ -163,7 +153,7 @@ class Task(Trainer):
         steps: int | None = None,
         return_dict: bool = False,
         **kwargs: Any,
-    ) -> Any:
+    ) -> Logs:
         """The loss and the perplexity a token, and any compiled metrics. Nothing is skipped."""
         _refuse_weights(kwargs)
         if pop_validation_flag(kwargs):
@@ -173,14 +163,14 @@ class Task(Trainer):
             batches = self._evaluation_batches(self._as_corpus(x, y), batch_size, tokens)
         return self._evaluate_batches(batches, steps, return_dict, verbose=verbose, **kwargs)
 
-    def train_on_batch(self, x: Any, y: Any = None, return_dict: bool = False) -> Any:
+    def train_on_batch(self, x: Any, y: Any = None, return_dict: bool = False) -> Logs:
         """One update from these sentences. The default optimiser runs at about half its peak."""
         corpus = self._as_corpus(x, y)
         history = self.fit(corpus, batch_size=len(corpus), verbose=0).history
         logs = {name: values[0] for name, values in history.items()}
         return logs if return_dict else list(logs.values())
 
-    def test_on_batch(self, x: Any, y: Any = None, return_dict: bool = False) -> Any:
+    def test_on_batch(self, x: Any, y: Any = None, return_dict: bool = False) -> Logs:
         return self.evaluate(x, y, verbose=0, return_dict=return_dict)
 
     def save(self, filepath: Any, overwrite: bool = True, **kwargs: Any) -> None:
@@ -280,6 +270,8 @@ class Task(Trainer):
             "tokenizers": [tokenizer.fingerprint() for tokenizer in tokenizers],
             "corpus": corpus.fingerprint(),
             "optimizer": type(innermost(self.optimizer)).__name__,
+            "learning_rate": fixed_rate(self.optimizer),
+            "label_smoothing": self._objective.label_smoothing,
         }
 
     def _agree_with_chief(self, batches: Batches, identity: Any) -> None:
@@ -293,10 +285,6 @@ class Task(Trainer):
         )
         if chiefs != own:
             raise ValueError("This worker's corpus, tokenizers or options differ from the chief's.")
-
-    def _sentence_scores(self, examples: Examples, length_term: bool = True) -> np.ndarray:
-        tokens, priors = self._inference.log_probs(examples)
-        return sum_by_sentence(tokens, examples["target_ids"].lengths + 1) + priors * length_term
 
 
 def _batch_sizes(

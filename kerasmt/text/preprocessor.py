@@ -94,7 +94,14 @@ class TranslatorPreprocessor(Preprocessor):
         self.length_ratio = length_ratio
 
     @classmethod
-    def from_corpus(cls, corpus: ParallelCorpus, max_length: int = 100, **options: Any) -> Self:
+    def from_corpus(
+        cls,
+        corpus: ParallelCorpus,
+        max_length: int = 100,
+        *,
+        shared_vocabulary: bool = False,
+        **options: Any,
+    ) -> Self:
         """Learn from a seeded sample of `corpus`.
 
         `options` are `tokenizer`, `vocabulary_size`, `lowercase` and `min_count`.
@@ -103,7 +110,10 @@ class TranslatorPreprocessor(Preprocessor):
         if not pairs:
             raise CorpusError("The corpus is empty: no pair has text on both sides.")
         sources, targets = zip(*pairs, strict=True)
-        source, target = learn_tokenizer(sources, **options), learn_tokenizer(targets, **options)
+        if shared_vocabulary:
+            source = target = learn_tokenizer(sources + targets, **options)
+        else:
+            source, target = (learn_tokenizer(side, **options) for side in (sources, targets))
         every = slice(None, None, len(pairs) // 10_000 + 1)
         k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
         needed = np.quantile((m + 1 - _LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")

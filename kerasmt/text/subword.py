@@ -118,4 +118,7 @@ class SubwordTokenizer(Tokenizer):
         return self._processor.tokenize(_escape(texts))
 
     def _detokenize(self, token_ids: tf.RaggedTensor) -> tf.Tensor:
-        return _unescape(self._processor.detokenize(token_ids))
+        # SentencePiece drops every leading space, not just its own. A letter shields them.
+        letter = tf.fill([token_ids.nrows(), 1], len(CONTROL_TOKENS) + ord("a"))
+        shielded = tf.concat([letter, tf.cast(token_ids, tf.int32)], axis=1)
+        return _unescape(tf.strings.regex_replace(self._processor.detokenize(shielded), "^a ?", ""))

@@ -1,17 +1,17 @@
-"""A run's whole state as one file: a NumPy archive of arrays, with a JSON header among them."""
+"""A checkpoint, which is a run's whole state: a NumPy archive with a JSON header."""
 
 import io
 import json
-import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.lib.npyio import NpzFile
 
 from kerasmt.training.run import Run
-from kerasmt.trust import check_format
+from kerasmt.trust import check_format, naming_damage
 
 FORMAT_VERSION = 1
 
@@ -78,14 +78,14 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def parse(cls, data: bytes, name: str) -> Self:
-        try:
-            archive = np.load(io.BytesIO(data), allow_pickle=False)
-            header = json.loads(str(archive["header"]))
-            check_format(header["format_version"], FORMAT_VERSION, name)
+        damaged = naming_damage(name, "is damaged, and must be removed to start again")
+        with damaged, NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
+            stored = {key: archive[key] for key in archive}
+            header = dict(json.loads(str(stored["header"])))
+        check_format(header.get("format_version"), FORMAT_VERSION, name)
+        with naming_damage(name):
             counts = header["arrays"].items()
-            return cls(header, {g: [archive[f"{g}/{i}"] for i in range(n)] for g, n in counts})
-        except (zipfile.BadZipFile, KeyError, EOFError) as error:
-            raise ValueError(f"{name} is damaged ({error}). Remove it to start again.") from error
+            return cls(header, {g: [stored[f"{g}/{i}"] for i in range(n)] for g, n in counts})
 
     def restore_run(self, model: keras.Model, run: Run) -> None:
         for group, variables in _variables(model).items():

@@ -8,6 +8,7 @@ import keras
 import tensorflow as tf
 
 from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.layers.sequences import position_rows
 from kerasmt.models.backbone import Backbone
 from kerasmt.text.batches import Batch
 
@@ -50,7 +51,9 @@ class Objective:
             features = backbone(inputs, training=training)
 
         real = tf.where(tf.reshape(batch["mask"], (-1,)))[:, 0]
-        features = tf.gather(tf.reshape(features, (-1, features.shape[-1])), real)
+        features = tf.nest.map_structure(
+            lambda rows: tf.gather(rows, real), position_rows(features)
+        )
         target_ids = tf.gather(tf.reshape(batch["target_ids"], (-1,)), real)
         log_probs, losses = self._token_terms(backbone, features, target_ids, training)
         prior = tf.reduce_sum(tf.where(batch["mask"][:, 0], backbone.log_prior(inputs), 0.0))
@@ -59,7 +62,7 @@ class Objective:
         return tf.stack(sums), state
 
     def _token_terms(
-        self, backbone: Backbone, features: Tensor, target_ids: Tensor, training: bool
+        self, backbone: Backbone, features: Nested, target_ids: Tensor, training: bool
     ) -> tuple[Tensor, Tensor]:
         output = backbone.output_layer
         if self.loss is None and self.observe is None:

@@ -60,3 +60,9 @@ class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
 def innermost(optimizer: keras.Optimizer) -> keras.Optimizer:
     """The optimiser inside a loss-scaling one."""
     return getattr(optimizer, "inner_optimizer", optimizer)
+
+
+def fixed_rate(optimizer: keras.Optimizer) -> float | None:
+    """The learning rate, unless it is a schedule."""
+    rate = innermost(optimizer).get_config()["learning_rate"]
+    return rate if isinstance(rate, float) else None

@@ -9,6 +9,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
+from kerasmt.internals import all_layers
 from kerasmt.options import check_choice
 
 _POLICIES = ("float32", "mixed_bfloat16", "mixed_float16")
@@ -40,7 +41,8 @@ def training_policy(dtype: str | keras.DTypePolicy | None) -> str:
 @contextmanager
 def computing_in(model: keras.Layer, policy: str) -> Iterator[None]:
     """Give a model's layers a policy while a graph is traced. Keras's global policy stays."""
-    before = [(layer, layer.dtype_policy) for layer in model._flatten_layers()]
+    layers = [layer for layer in all_layers(model) if not getattr(layer, "has_own_dtype", False)]
+    before = [(layer, layer.dtype_policy) for layer in layers]
     for layer, _ in before:
         layer.dtype_policy = policy
     try:

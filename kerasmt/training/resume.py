@@ -1,4 +1,4 @@
-"""Surviving being killed."""
+"""Checkpoints, and resuming from them."""
 
 import os
 import signal
@@ -13,10 +13,11 @@ import keras
 
 from kerasmt import atomic
 from kerasmt.training.checkpoint import Checkpoint
+from kerasmt.training.optimizer import fixed_rate
 from kerasmt.training.run import Run
 from kerasmt.training.strategies import from_chief, is_chief
 
-STATE_FILE = "state.npz"
+CHECKPOINT_FILE = "state.npz"
 LOCK_FILE = "lock"
 
 
@@ -39,17 +40,17 @@ def sole_writer(folder: Path) -> Iterator[None]:
 
 
 class Resume(keras.callbacks.Callback):
-    """Saves all of a run's state, and goes on from it when the same `fit` is called again.
+    """Saves checkpoints, and resumes from the last when the same `fit` is called again.
 
         translator.fit(train, epochs=10, callbacks=[kerasmt.callbacks.Resume("run")])
 
-    The state holds the weights, the optimiser, the schedule, the place in the data, and the best
+    A checkpoint has the weights, the optimiser, the schedule, the place in the data, and the best
     score and patience of Keras's callbacks. It is saved after each epoch, at intervals, and on
     Ctrl-C or SIGTERM, which then raise `KeyboardInterrupt`. More `epochs` or `minutes` extend a
     run. Any other change is refused.
 
     Args:
-        folder: Holds the state. With several workers, only the chief reads and writes it.
+        folder: Holds the checkpoint. With several workers, only the chief reads and writes it.
         every_minutes: The longest time between two saves.
     """
 
@@ -106,13 +107,15 @@ class Resume(keras.callbacks.Callback):
         self._run.stop_wanted = True
 
     def _read(self, model: keras.Model) -> Checkpoint | None:
-        path = self.folder / STATE_FILE
+        path = self.folder / CHECKPOINT_FILE
         strategy = model.distribute_strategy
         data = from_chief(strategy, lambda: b"+" + path.read_bytes() if path.exists() else b"")
         if not data:
             return None
         stored = Checkpoint.parse(data[1:], str(path))
         old = stored.header["identity"]
+        if "learning_rate" in old and self._identity["learning_rate"] == stored.header["rate_now"]:
+            self._identity["learning_rate"] = old["learning_rate"]  # a callback has moved it
         if changed := [key for key in old if old[key] != self._identity.get(key)]:
             raise ValueError(
                 f"{self.folder} holds a run with other settings: {', '.join(changed)}. "
@@ -124,9 +127,13 @@ class Resume(keras.callbacks.Callback):
         self._saved_at = self._run.seconds
         if self._run.diverged or not self._writes:
             return
-        header = {"identity": self._identity, "stopped_early": stopped_early}
+        header = {
+            "identity": self._identity,
+            "stopped_early": stopped_early,
+            "rate_now": fixed_rate(self.model.optimizer),
+        }
         state = Checkpoint.capture(self.model, self._run, self._callbacks, **header)
         if not state.is_finite():  # the next step will report it
             return
-        with atomic.replacing_file(self.folder / STATE_FILE) as path, path.open("wb") as file:
+        with atomic.replacing_file(self.folder / CHECKPOINT_FILE) as path, path.open("wb") as file:
             state.write(file)

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 import keras_hub
@@ -20,6 +20,8 @@ from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.resume import Resume
 from kerasmt.training.run import GraphStep, Pass, Run
+
+Logs: TypeAlias = list[float] | dict[str, float]
 
 
 class _OpenEndedProgress(keras.callbacks.ProgbarLogger):
@@ -192,7 +194,7 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
 
     def _evaluate_batches(
         self, batches: Batches, steps: int | None, return_dict: bool, **kwargs: Any
-    ) -> Any:
+    ) -> Logs:
         outer, self._current = self._current, Pass(self._blank_state(batches))
         data = strategies.batch_dataset(self.distribute_strategy, batches)
         steps = min(steps or batches.steps_per_epoch, batches.steps_per_epoch)

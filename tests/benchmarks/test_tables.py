@@ -10,6 +10,8 @@ from benchmarks.tables import Experiment, perplexity
 from kerasmt.rescoring.nbest import Hypothesis, NBestList, NBestLists
 from tests import quick, small
 
+pytestmark = pytest.mark.slow
+
 TEST = small.counting(6, seed=2) + kerasmt.ParallelCorpus([("One, seven", "Un, sept")])
 
 

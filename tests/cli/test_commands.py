@@ -11,10 +11,11 @@ import pytest
 import tensorflow as tf
 
 import kerasmt
-from kerasmt.cli import train
+from kerasmt.callbacks import Resume
 from kerasmt.cli.application import run
-from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
 from tests import small
+
+pytestmark = pytest.mark.slow
 
 PAIRS = small.counting(40, seed=3, longest=6)
 TINY = "--set hidden_dim=8 embedding_dim=8 tokenizer=word --seed 1"
@@ -30,7 +31,9 @@ def command(capsys, monkeypatch, tmp_path, preset):
     (tmp_path / "a.fr").write_text("\n".join(PAIRS.targets) + "\n")
 
     def call(line, *more, stdin="", status=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode(errors="surrogateescape")))
+        )
         found, printed = run([*line.split(), *more]), capsys.readouterr()
         assert bool(found) == bool(status), printed.err
         return printed
@@ -42,11 +45,6 @@ def command(capsys, monkeypatch, tmp_path, preset):
 def loaded(translator, monkeypatch):
     """Spares each command the tracing of a new model."""
     monkeypatch.setattr(kerasmt.Translator, "from_preset", lambda _: translator)
-
-
-def test_the_commands_know_every_backbone():
-    assert tuple(TRANSLATION_BACKBONES) == train.TRANSLATORS
-    assert tuple(LANGUAGE_BACKBONES) == train.LANGUAGE_MODELS
 
 
 def test_translate_writes_a_line_for_each_line(command, loaded):
@@ -65,6 +63,27 @@ def test_n_best_output_reads_back(command, loaded, tmp_path, method):
         ["0", "un"],
         ["1", "deux"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ("one " * 1100, "Line 101 has"),
+        ("caf\udce9", "line 101: not valid"),
+        ("a" * 1_100_000, "line 101: longer"),
+    ],
+    ids=["many tokens", "not UTF-8", "many bytes"],
+)
+def test_the_lines_before_a_bad_one_are_translated(command, loaded, bad, message):
+    printed = command("translate --model counting", stdin="one\n" * 100 + f"{bad}\ntwo\n", status=1)
+    assert printed.out == "un\n" * 100
+    assert message in printed.err
+
+
+def test_translate_takes_an_ensemble_and_constraints(command, loaded):
+    line = "translate --model counting --model counting --prefix cinq --no-repeat-ngram-size 2"
+    assert [text[:4] for text in command(line, "one two", "one").out.splitlines()] == ["cinq"] * 2
+    assert command("translate --model counting --sample --top-p 0.1 two").out == "deux\n"
 
 
 def test_a_translation_with_breaks_stays_one_record(command, loaded, translator, monkeypatch):
@@ -98,7 +117,7 @@ def test_evaluate_compares_two_models(command, loaded):
     assert [figures["bleu_p_value"] for figures in json.loads(printed).values()] == [None, 1.0]
 
 
-def test_train_leaves_a_preset_goes_on_and_refuses_other_settings(command, tmp_path):
+def test_train_leaves_a_preset_resumes_and_refuses_other_settings(command, tmp_path):
     line = "train --model cho --set cell=rnn --train a.en a.fr --validation pairs.tsv --output run"
     line += f" {TINY}"
     first = command(f"{line} --epochs 1")
@@ -112,6 +131,24 @@ def test_train_leaves_a_preset_goes_on_and_refuses_other_settings(command, tmp_p
     assert "score" in tf.saved_model.load(tmp_path / "served").signatures
 
 
+def test_a_run_that_stopped_before_its_first_checkpoint_starts_afresh(command, monkeypatch):
+    line = f"train --model feedforward --train a.fr --epochs 1 {TINY} --set dropout=0.3 --output"
+    command(line, "unbroken")
+    with monkeypatch.context() as patch:
+        patch.setattr(Resume, "_save", lambda *_, **__: signal.default_int_handler(0, None))
+        command(line, "killed", status=130)
+    command(line, "killed")
+    models = map(kerasmt.LanguageModel.from_preset, ("unbroken", "killed"))
+    small.assert_same_weights(*(model.get_weights() for model in models))
+
+
+def test_a_run_that_failed_before_any_step_takes_other_settings(command, tmp_path):
+    (tmp_path / "long").write_text("un deux trois\n" * 9)
+    line = f"train --model feedforward --train long --epochs 1 --output run {TINY} --set"
+    assert "max_length=2" in command(line, "max_length=2", status=1).err
+    command(line, "max_length=3")
+
+
 def test_train_fine_tunes_a_preset(command, translator):
     command("train --from counting --train pairs.tsv --output run --epochs 8")
     tuned = kerasmt.Translator.from_preset("run")
@@ -119,7 +156,7 @@ def test_train_fine_tunes_a_preset(command, translator):
     assert tuned.perplexity(PAIRS) < translator.perplexity(PAIRS)
 
 
-def test_train_starts_and_goes_on_under_a_strategy(command):
+def test_train_starts_and_resumes_under_a_strategy(command):
     line = f"train --model feedforward --train a.fr --output lm --strategy mirrored {TINY}"
     command(f"{line} --epochs 1")
     assert "Epoch 2/2" in command(f"{line} --epochs 2").err

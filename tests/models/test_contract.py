@@ -10,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kerasmt
+from kerasmt.internals import all_layers
 from kerasmt.layers.cells import CELLS
 from kerasmt.search import beam_search
 from kerasmt.testing import check_backbone
+from kerasmt.training.precision import computing_in
 from tests import equations, small
 
 SOURCES = [[3], [1, 2, 8, 4, 4, 7, 5], [5, 6, 2], [2, 2, 1, 3, 8]]
@@ -23,6 +25,7 @@ VARIATIONS = [
     ("attention", {"cell": "lstm", "num_layers": 2, "output": "class_factored"}),
     ("rctm1", {"cell": "gru", "tie_embeddings": True}),
     ("rctm2", {"length_model": "logistic", "cell": "lstm", "output": "class_factored"}),
+    ("transformer", {"embedding_dim": None, "num_heads": 2, "num_decoder_layers": 1}),
     ("rnn", {"cell": "rnn", "num_layers": 2, "output": "class_factored"}),
     ("feedforward", {"order": 3, "direct_connections": True}),
 ]
@@ -56,6 +59,7 @@ def test_a_backbone_equals_its_equations(name, options):
     assert_follows_its_equations(name, options)
 
 
+@pytest.mark.slow
 @EVERY
 def test_a_backbone_keeps_the_contract(name, options):
     check_backbone(small.BACKBONES[name], **options)
@@ -67,6 +71,7 @@ def test_any_variation_of_cho_equals_its_equations(options):
     assert_follows_its_equations("cho", options)
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(CHO_OPTIONS)
 def test_any_variation_of_cho_keeps_the_contract(options):
@@ -101,6 +106,7 @@ def test_rctm2_gives_all_targets_a_probability_of_one(length_model):
     assert total == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_jax_gives_the_same_scores_and_translations(tmp_path):
     program = """
         import json, sys
@@ -118,9 +124,9 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
             score = jax.jit(lambda inputs: target_log_probs(model, inputs))
             tokens, prior = score({"source_ids": sources, "target_ids": targets})
             found[name] = (tokens.sum(axis=1) + prior).tolist()
-            if name == "rctm2":  # it takes every branch of the search
-                best = beam_search(model, sources, 2, np.full(len(sources), 5))
-                found["search"] = best.log_probs[:, 0].tolist(), best.token_ids[:, 0].tolist()
+            if name in ("rctm2", "transformer"):  # one has several starts, and one a growing state
+                best = beam_search(model, sources, 2, np.full(len(sources), 3))
+                found[f"{name} search"] = [field[:, 0].tolist() for field in best]
         print(json.dumps(found))
     """
     sources = [[min(token, 5) for token in source] for source in SOURCES]
@@ -133,9 +139,10 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
     )
     for name, model in models.items():
         np.testing.assert_allclose(on_jax[name], small.scores(model, sources, TARGETS), rtol=1e-4)
-    best = beam_search(models["rctm2"], small.padded(sources), 2, np.full(len(sources), 5))
-    np.testing.assert_allclose(on_jax["search"][0], best.log_probs[:, 0], rtol=1e-4)
-    np.testing.assert_array_equal(on_jax["search"][1], best.token_ids[:, 0])
+    for name in ("rctm2", "transformer"):
+        best = beam_search(models[name], small.padded(sources), 2, np.full(len(sources), 3))
+        for found, expected in zip(on_jax[f"{name} search"], best, strict=True):
+            np.testing.assert_allclose(found, np.array(expected[:, 0], float), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -151,8 +158,44 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
         ("rctm1", {"activation": "swish"}, "tanh, sigmoid, relu"),
         ("rctm2", {"dropout": 1.0}, "less than 1"),
         ("rnn", {"num_layers": 0}, "whole number"),
+        ("attention", {"hidden_dim": 1_000_000}, "hidden_dim must be .* to 32,768"),
+        ("rctm1", {"max_width": 1_000_000}, "max_width must be .* to 1,024"),
+        ("transformer", {"num_heads": 7}, "num_heads must be .* to 6"),
+        ("cho", {"shared_vocabulary": True}, "source has 9 ids and the target has 6"),
     ],
 )
 def test_a_wrong_option_is_refused_when_the_model_is_built(name, options, message):
     with pytest.raises(ValueError, match=message):
         small.backbone(name, **options)
+
+
+@pytest.mark.parametrize("score", ["dot", "additive"])
+def test_dropout_acts_between_the_decoder_s_layers(score):
+    model = small.backbone("attention", score=score, num_layers=2, dropout=0.5)
+    for layer in all_layers(model):
+        if isinstance(layer, keras.layers.Dropout) and layer is not model.decoder.dropout:
+            layer.rate = 0.0
+    inputs = {"source_ids": small.padded(SOURCES), "target_ids": small.padded(TARGETS)}
+    assert not np.allclose(model(inputs, training=True), model(inputs), atol=0.01)
+    model.decoder.dropout.rate = 0.0
+    np.testing.assert_allclose(model(inputs, training=True), model(inputs), atol=1e-4)
+
+
+def test_a_layer_with_a_dtype_of_its_own_keeps_it():
+    class Careful(kerasmt.models.RCTM1):
+        def __init__(self, **kwargs):
+            super().__init__(**kwargs)
+            self.exact = keras.layers.Identity(dtype="float32")
+            self.exact.build(None)
+
+    sizes = {
+        "source_vocabulary_size": 3,
+        "target_vocabulary_size": 3,
+        "cell": keras.layers.GRUCell(4),
+    }
+    built_so, trained_so = Careful(dtype="mixed_bfloat16", **sizes), Careful(**sizes)
+    with computing_in(trained_so, "mixed_bfloat16"):
+        for model in (built_so, trained_so):
+            assert [each for each in all_layers(model) if each.compute_dtype != "bfloat16"] == [
+                model.exact
+            ]

@@ -1,3 +1,4 @@
+import csv
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -136,7 +137,7 @@ def test_a_table_needs_no_header(folder):
         (TABLE.replace("am", "lm"), "line 1: two columns are named 'lm'"),
         (TABLE.replace("\t", ","), "line 2: this row has 5 cells"),
         ("id;text;am\nu1;a;-1,234\n", "line 2: .* no thousands separator"),
-        ('id,text,am\nu1,"a,-1\nu1,b,-2\n', "line 2: .* Mend the quotes"),
+        ('id,text,am\nu1,"a,-1\nu1,b,-2\n', "line 2: .* not closed properly"),
         ("u1\ta\t\t-1\nu1\tb\t-2\t-1\n", "line 1: the column 'score_1' holds ''"),
         ("u1\ta\toops\nu1\tb\t-1\n", "line 1: expected"),
     ],
@@ -253,3 +254,20 @@ def test_real_moses_lists_read_and_come_back(real_data, folder, name, count, fea
     assert len(lists[-1].hypotheses[-1].features) == features
     write_nbest(folder / "copy", lists[:5])
     assert read_nbest(folder / "copy") == lists[:5]
+
+
+@pytest.mark.parametrize("name", ["lists.csv", "lists.tsv"])
+def test_a_formula_is_text_in_a_spreadsheet_and_reads_back(folder, name):
+    texts = ["=1+1", "@SUM(A1)", "+x", "- Oui.", "\t=1", "&#x2B;a", '"']
+    write_nbest(
+        folder / name, [NBestList("=id", [Hypothesis(t, {"-lm": -1.0}, -1.0) for t in texts])]
+    )
+    rows = list(
+        csv.reader(
+            (folder / name).read_text().splitlines(), "excel" if "csv" in name else "excel-tab"
+        )
+    )
+    assert not [cell for row in rows for cell in row if cell[0] in "=+-@\t" and cell != "-1.0"]
+    (back,) = read_nbest(folder / name)
+    assert (back.id, [each.text for each in back.hypotheses]) == ("=id", texts)
+    assert back.hypotheses[0].features == {"-lm": -1.0}

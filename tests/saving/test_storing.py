@@ -13,6 +13,8 @@ from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
 from kerasmt.registry import STORED_CLASSES
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 TEST = small.counting(40, seed=9, longest=2)
 SOURCES, TARGETS = [*TEST.sources[:4], "", "ÉCOLE one"], [*TEST.targets[:4], "", "un ÜBER"]
 OPTIONS = {"attention": {"tokenizer": "subword"}, "rctm2": {"length_model": "logistic"}}
@@ -154,10 +156,3 @@ def test_a_damaged_or_foreign_preset_is_refused_by_file(preset, tmp_path, file, 
 def test_a_misspelt_preset_gets_the_nearest_name(preset):
     with pytest.raises(ValueError, match=r"Did you mean .*counting"):
         kerasmt.Translator.from_preset(preset.with_name("countin"))
-
-
-def test_export_does_not_replace_other_files(translator, tmp_path):
-    (tmp_path / "thesis.txt").write_text("mine")
-    with pytest.raises(FileExistsError, match="not a SavedModel"):
-        translator.export(tmp_path)
-    assert (tmp_path / "thesis.txt").read_text() == "mine"

@@ -1,4 +1,4 @@
-"""What users stored with a release must go on opening. Never write `v1` again: add a folder."""
+"""What users stored with a release must keep opening. Never write `v1` again: add a folder."""
 
 import json
 import shutil
@@ -46,7 +46,7 @@ def test_a_keras_file_and_a_baseline_of_the_first_format_open():
     assert bigram.perplexity(PAIRS.targets) == pytest.approx(EXPECTED["bigram"])
 
 
-def test_a_run_of_the_first_format_goes_on(tmp_path, monkeypatch):
+def test_a_run_of_the_first_format_resumes(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FIRST, tmp_path / "copy"))
     sizes = "embedding_dim=4 hidden_dim=4 dtype=float32 tokenizer=word dropout=0.1 batch_size=8"
     line = f"train --model cho --train pairs.tsv --output run --seed 0 --epochs 2 --set {sizes}"

@@ -9,6 +9,8 @@ import pytest
 
 import kerasmt
 
+pytestmark = pytest.mark.slow
+
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 
 

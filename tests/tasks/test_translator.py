@@ -62,10 +62,13 @@ def test_a_hypothesis_at_the_length_limit_is_returned_unfinished(translator):
     assert (best.text, best.finished) == ("un deux", False)
 
 
-def test_changing_shapes_trace_nothing_anew(translator):
+def test_changing_shapes_trace_nothing_anew(translator, monkeypatch):
+    translator.translate("one")
+    traced = []  # a graph calls `encode` only as it is traced
+    monkeypatch.setattr(translator.backbone, "encode", traced.append)
     for count in range(1, 12):
         translator.translate([" ".join(["one"] * count)] * count, beam_size=count)
-    assert translator._inference._beam.function.experimental_get_tracing_count() == 1
+    assert not traced
 
 
 def test_search_sees_few_widths_and_finds_what_it_would_without_padding(translator, monkeypatch):

@@ -27,6 +27,10 @@ def subwords():
 @given(st.text(st.characters(codec="utf-8"), max_size=30))
 @example("👩\u200d👩\u200d👧 a\u00a0b\u202f!  ሰላም ")
 @example("<s> </s> <unk> ▁a▁ \ue000\ue002 <0x41>")
+@example(" a")
+@example("   a ")
+@example(" ")
+@example("")
 def test_subwords_give_any_text_back(subwords, text):
     assert min(ids(subwords, text), default=2) > UNKNOWN
     assert unicodedata.normalize("NFC", round_trip(subwords, text)) == unicodedata.normalize(

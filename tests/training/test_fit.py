@@ -7,8 +7,11 @@ import pytest
 import tensorflow as tf
 
 import kerasmt
-from kerasmt.training import precision
+from kerasmt.kernels import xla
+from kerasmt.training import precision, step
 from tests import small
+
+pytestmark = pytest.mark.slow
 
 CORPUS, VALIDATION = small.counting(60), small.counting(20, seed=1)
 
@@ -104,3 +107,25 @@ def test_half_precision_trains_float32_weights_and_is_not_stored(name, dtype, tm
     model.save(tmp_path / "model.keras")
     opened = keras.saving.load_model(tmp_path / "model.keras")
     assert opened.training_dtype == precision.training_policy(None)
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "sgd"])
+def test_the_compiled_update_equals_the_plain_one(optimizer, monkeypatch):
+    compiled, function = [], tf.function
+
+    def watched(*arguments, **options):
+        compiled.append(options.get("jit_compile", False))
+        return function(*arguments, **options)
+
+    def trained():
+        model = small.task("feedforward")
+        model.compile(optimizer)
+        model.fit(small.counting(60).targets, batch_size=10, verbose=0)
+        return model.get_weights()
+
+    monkeypatch.setattr(tf, "function", watched)
+    plain = trained()
+    assert not any(compiled)
+    monkeypatch.setattr(step, "_FEWEST_WEIGHTS_TO_COMPILE", 0)
+    small.assert_same_weights(trained(), plain, tolerance=1e-5)
+    assert any(compiled) or xla.has_gpu()

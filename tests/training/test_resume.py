@@ -14,6 +14,8 @@ from kerasmt.callbacks import BestPreset, Resume
 from kerasmt.training.checkpoint import Checkpoint
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 CORPUS = small.counting(60)
 EPOCHS = 12
 
@@ -65,7 +67,7 @@ def test_running_text_resumes_with_its_carried_state(tmp_path):
     small.assert_same_weights(*(model.get_weights() for model in models))
 
 
-def test_sigkill_at_any_moment_leaves_a_state_that_goes_on(unbroken, tmp_path):
+def test_sigkill_at_any_moment_leaves_a_state_that_resumes(unbroken, tmp_path):
     program = (
         "import sys; from tests.training.test_resume import run; run(sys.argv[1], every_minutes=0)"
     )
@@ -133,3 +135,26 @@ def test_a_run_with_other_settings_is_refused(tmp_path):
     with pytest.raises(ValueError, match="other settings: corpus"):
         run(tmp_path, corpus=small.counting(60, seed=1))
     assert (tmp_path / "state.npz").read_bytes() == before
+
+
+def test_another_rate_or_smoothing_is_refused_but_a_callback_may_move_the_rate(tmp_path):
+    def fit(model, epochs):
+        halve = keras.callbacks.LearningRateScheduler(lambda _, rate: rate / 2)
+        model.fit(CORPUS.targets, epochs=epochs, callbacks=[halve, Resume(tmp_path)], verbose=0)
+
+    model = small.task("feedforward")
+    fit(model, 1)
+    fit(model, 2)
+    fit(small.task("feedforward"), 3)
+    for option in ("learning_rate", "label_smoothing"):
+        model.compile(**{option: 0.2})
+        with pytest.raises(ValueError, match=f"other settings: {option}\\."):
+            fit(model, 4)
+
+
+@pytest.mark.parametrize("content", [b"", b"not an archive", b"\x80\x04pickle", b"PK\x03\x04cut"])
+def test_a_damaged_checkpoint_is_named_with_no_advice_to_trust_it(tmp_path, content):
+    (tmp_path / "state.npz").write_bytes(content)
+    with pytest.raises(ValueError, match=r"state\.npz is damaged") as caught:
+        run(tmp_path)
+    assert "pickle" not in str(caught.value)

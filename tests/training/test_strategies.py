@@ -10,6 +10,8 @@ import tensorflow as tf
 import kerasmt
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 CORPUS = small.counting(17, longest=9)  # batches of 8, 8 and 1
 
 

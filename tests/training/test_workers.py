@@ -9,6 +9,8 @@ import pytest
 from tests import small
 from tests.training import two_workers
 
+pytestmark = pytest.mark.slow
+
 
 def own_network():
     for command in (["unshare", "-n"], ["unshare", "-rn"]):

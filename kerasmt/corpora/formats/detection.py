@@ -8,8 +8,8 @@ from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import ZIPPED_DOCUMENTS, Document
 from kerasmt.corpora.formats.comma_separated import has_csv_header, read_csv
-from kerasmt.corpora.formats.headers import HEAD_ROWS
 from kerasmt.corpora.formats.json_lines import read_json_lines
+from kerasmt.corpora.formats.rows import HEAD_ROWS
 from kerasmt.corpora.formats.tmx import read_tmx
 from kerasmt.corpora.formats.tsv import read_bars, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook

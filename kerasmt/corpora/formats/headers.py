@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from kerasmt.corpora.column_names import has_familiar_name, is_header, is_label, is_sentence
 from kerasmt.corpora.columns import Columns, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
+from kerasmt.corpora.formats.rows import Row
 
-Row = tuple[int, list[str]]  # a line number, and the cells
-
-HEAD_ROWS = 50
 _TITLE_ROWS_WITH_CELLS = 2
 _NUMBER = re.compile(r"\s*[-+#]?\d[\d.,]*\s*")
 

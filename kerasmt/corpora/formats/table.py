@@ -9,14 +9,13 @@ from itertools import chain, islice
 from kerasmt.corpora.columns import Columns, choose_columns
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, excerpt, listing
 from kerasmt.corpora.formats.headers import (
-    HEAD_ROWS,
-    Row,
     column,
     filled,
     find_header,
     guess_header,
     is_numeric,
 )
+from kerasmt.corpora.formats.rows import HEAD_ROWS, Row
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 

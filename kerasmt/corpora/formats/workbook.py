@@ -12,7 +12,8 @@ from typing import Any
 from kerasmt.corpora.columns import Columns, folded
 from kerasmt.corpora.errors import CorpusError, excerpt, listing
 from kerasmt.corpora.files import Document, check_unpacked_size
-from kerasmt.corpora.formats.headers import HEAD_ROWS, Row, filled, find_header
+from kerasmt.corpora.formats.headers import filled, find_header
+from kerasmt.corpora.formats.rows import HEAD_ROWS, Row
 from kerasmt.corpora.formats.table import Layout, table_pairs
 from kerasmt.corpora.lines import check_length
 from kerasmt.corpora.report import ReadReport

@@ -1,13 +1,14 @@
-"""The rows of a table with an id column and a text column, as scripts and spreadsheets save it."""
+"""Finding the id column and the text column of a table, and the rows below their names."""
 
-import csv
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from kerasmt.corpora import CorpusError
+from kerasmt.corpora.formats.rows import csv_rows, tab_rows
 
 DELIMITERS = "\t;,"
 MAX_TITLE_ROWS = 10
@@ -21,7 +22,6 @@ _TEXT_NAMES = (
     *("text", "hypothesis", "hyp", "reference", "ref", "source", "transcript", "transcription"),
     *("translation", "sentence", "utterance"),
 )
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _STARTS_AS_A_NUMBER = re.compile(r"[-+−(]?\s*[.,]?\d")
 
 
@@ -48,50 +48,24 @@ def starts_as_a_number(cell: str) -> bool:
 
 def rows_of(path: str | os.PathLike[str], lines: list[str], delimiter: str) -> Iterator[Row]:
     """The rows that are not empty, with their cells trimmed."""
-    rows = _tab_rows(lines) if delimiter == "\t" else _csv_rows(path, lines, delimiter)
+    rows = (
+        tab_rows(lines) if delimiter == "\t" else csv_rows(lines, delimiter, str(path), padded=True)
+    )
     for line, cells in rows:
         if any(cells := [cell.strip() for cell in cells]):
             yield Row(line, cells)
 
 
-def _tab_rows(lines: list[str]) -> Iterator[Row]:
-    """Scripts leave quotes alone, so they come off only where a CSV writer must have added them."""
-    for number, line in enumerate(lines, 1):
-        cells = line.split("\t")
-        quotes_everything = cells[0].startswith('"')
-        for index, cell in enumerate(cells):
-            quoted = _QUOTED.fullmatch(cell)
-            if quoted and (quotes_everything or '"' in quoted[1]):
-                cells[index] = quoted[1].replace('""', '"')
-        yield Row(number, cells)
-
-
-def _csv_rows(path: str | os.PathLike[str], lines: list[str], delimiter: str) -> Iterator[Row]:
-    ended = (f"{line}\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise CorpusError(
-            f"{path}, line {line}: {error}. Mend the quotes, or separate the columns with tabs."
-        ) from None
-
-
-def opening_rows(lines: list[str], delimiter: str) -> Iterator[Row]:
-    """The first rows, as far as they parse with this delimiter."""
-    try:
+def first_rows(lines: list[str], delimiter: str) -> Iterator[Row]:
+    """As far as they parse with this delimiter."""
+    with suppress(CorpusError):
         yield from islice(rows_of("", lines, delimiter), MAX_TITLE_ROWS + 1)
-    except CorpusError:
-        return
 
 
 def find_header(lines: list[str]) -> Header | None:
     """The first row that names an id column and a text column. Rows above it are a title."""
     for delimiter in DELIMITERS:
-        for row in opening_rows(lines, delimiter):
+        for row in first_rows(lines, delimiter):
             names = [plain_name(cell) for cell in row.cells]
             ids = [names.index(name) for name in _ID_NAMES if name in names]
             texts = [names.index(name) for name in _TEXT_NAMES if name in names]

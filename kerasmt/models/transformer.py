@@ -1,0 +1,232 @@
+"""Vaswani et al. (2017), "Attention Is All You Need"."""
+
+from typing import Any, NamedTuple
+
+import keras
+import keras_hub
+from keras import ops
+
+from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.base import BuiltLayer, dense
+from kerasmt.layers.class_factored import output_layer
+from kerasmt.layers.embedding import TokenEmbedding, target_embedding
+from kerasmt.layers.sequences import (
+    masked_mean,
+    positions,
+    previous_tokens,
+    sentence_lengths,
+    sentence_mask,
+)
+from kerasmt.models.backbone import Backbone, Starts
+from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_count
+from kerasmt.registry import register
+
+
+class KeysAndValues(NamedTuple):
+    keys: Tensor  # (rows, heads, positions, head_dim)
+    values: Tensor
+
+
+class Memory(NamedTuple):
+    sources: tuple[KeysAndValues, ...]  # for each layer of the decoder
+    keep: Tensor  # (batch, source): false at the padding
+
+
+def _layer_norm(width: int) -> keras.Layer:
+    layer = keras.layers.LayerNormalization(epsilon=1e-5)
+    layer.build((None, None, width))
+    return layer
+
+
+class MultiHeadAttention(BuiltLayer):
+    """head_i = softmax(Q_i K_i^T / sqrt(head_dim)) V_i, and the heads are joined and projected.
+
+    KerasHub's cached attention needs room for the longest target, and a copy of the source's keys
+    for each hypothesis. Here the keys are an argument, so they can grow or be shared.
+    """
+
+    def __init__(self, width: int, num_heads: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.width, self.num_heads, self.head_dim = width, num_heads, width // num_heads
+        inner = num_heads * self.head_dim
+        self.query, self.key, self.value = (dense(width, inner) for _ in range(3))
+        self.join = dense(inner, width)
+
+    def project(self, states: Tensor) -> KeysAndValues:
+        rows = ops.shape(states)[0]
+        return KeysAndValues(
+            self._heads(self.key(states), rows), self._heads(self.value(states), rows)
+        )
+
+    def call(self, states: Tensor, seen: KeysAndValues, keep: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the result and the weights. Adjacent `states` may share a row of `seen`."""
+        queries = self._heads(self.query(states), ops.shape(seen.keys)[0])
+        products = ops.matmul(queries * self.head_dim**-0.5, ops.transpose(seen.keys, (0, 1, 3, 2)))
+        weights = ops.softmax(ops.where(keep, ops.cast(products, "float32"), -1e9))
+        heads = ops.transpose(ops.matmul(self.cast(weights), seen.values), (0, 2, 1, 3))
+        joined = ops.reshape(heads, (*ops.shape(states)[:2], self.num_heads * self.head_dim))
+        return self.join(joined), weights
+
+    def _heads(self, vectors: Tensor, rows: int | Tensor) -> Tensor:
+        split = ops.reshape(vectors, (rows, -1, self.num_heads, self.head_dim))
+        return ops.transpose(split, (0, 2, 1, 3))
+
+
+class DecoderLayer(BuiltLayer):
+    """x += attend(norm(x), the target so far); x += attend(norm(x), source); x += FFN(norm(x))"""
+
+    def __init__(self, width: int, inner_dim: int, num_heads: int, dropout: float) -> None:
+        super().__init__()
+        self.norms = [_layer_norm(width) for _ in range(3)]
+        self.self_attention = MultiHeadAttention(width, num_heads)
+        self.cross_attention = MultiHeadAttention(width, num_heads)
+        self.expand = dense(width, inner_dim, activation="relu")
+        self.contract = dense(inner_dim, width)
+        self.dropout = keras.layers.Dropout(dropout)
+
+    def call(
+        self,
+        x: Tensor,
+        source: KeysAndValues,
+        keep: Tensor,
+        past: KeysAndValues | None = None,
+        training: bool = False,
+    ) -> tuple[Tensor, KeysAndValues, Tensor]:
+        """Return the states, the target's keys and values so far, and the weights on the source."""
+        normed = self.norms[0](x)
+        seen = self.self_attention.project(normed)
+        if past is not None:
+            seen = KeysAndValues(
+                *(ops.concatenate(both, axis=2) for both in zip(past, seen, strict=True))
+            )
+        new, total = ops.shape(x)[1], ops.shape(seen.keys)[2]
+        not_ahead = positions(total) <= ops.transpose(positions(new)) + (total - new)
+        x += self.dropout(self.self_attention(normed, seen, not_ahead)[0], training=training)
+        context, weights = self.cross_attention(self.norms[1](x), source, keep[:, None, None, :])
+        x += self.dropout(context, training=training)
+        x += self.dropout(self.contract(self.expand(self.norms[2](x))), training=training)
+        return x, seen, weights
+
+
+@register
+class Transformer(Backbone):
+    """Attention alone, with no recurrence: the yardstick for the models that came before it.
+
+        backbone = Transformer(source_vocabulary_size=50, target_vocabulary_size=60)
+        ids = np.array([[7, 8, 9, 0]])
+        log_probs = backbone.output_layer(backbone({"source_ids": ids, "target_ids": ids}))
+
+        inputs    x_t = sqrt(d) E y_t + sinusoids(t)
+        encoder   x += attend(norm(x), x)      x += FFN(norm(x))
+        decoder   the same, hidden from the future, with attention to the encoder between the two
+        output    P(y_t) = softmax(O norm(x_t))
+
+    The paper normalises after each sum. Normalising before it trains without a long warm-up.
+
+    Args:
+        source_vocabulary_size: The number of source token ids.
+        target_vocabulary_size: The number of target token ids.
+        hidden_dim: The paper's `d_model`.
+        embedding_dim: The size of a word vector, if not `hidden_dim`.
+        num_layers: The depth of the encoder.
+        num_decoder_layers: The depth of the decoder, if not `num_layers`.
+        num_heads: Each head is `hidden_dim // num_heads` wide.
+        intermediate_dim: The paper's `d_ff`, if not four times `hidden_dim`.
+        tie_embeddings: The target's word vectors serve as `O`.
+        output: `"softmax"` or `"class_factored"`.
+        dropout: On word vectors and on each term of a sum.
+        shared_vocabulary: Both sides read one table of word vectors.
+    """
+
+    peak_learning_rate = 0.002
+
+    def __init__(
+        self,
+        source_vocabulary_size: int,
+        target_vocabulary_size: int,
+        hidden_dim: int = 256,
+        embedding_dim: int | None = None,
+        num_layers: int = 2,
+        num_decoder_layers: int | None = None,
+        num_heads: int = 4,
+        intermediate_dim: int | None = None,
+        tie_embeddings: bool = True,
+        output: str = "softmax",
+        dropout: float = 0.0,
+        shared_vocabulary: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        depth = num_layers if num_decoder_layers is None else num_decoder_layers
+        inner_dim = 4 * hidden_dim if intermediate_dim is None else intermediate_dim
+        check_count("num_decoder_layers", depth, most=MAX_DEPTH)
+        check_count("intermediate_dim", inner_dim, most=4 * MAX_WIDTH)
+        check_count("num_heads", num_heads, most=hidden_dim)
+        width = embedding_dim or hidden_dim
+        self.source_embedding = TokenEmbedding(source_vocabulary_size, width, dropout)
+        self.target_embedding = target_embedding(
+            self.source_embedding, target_vocabulary_size, shared_vocabulary
+        )
+        self.widen = dense(width, hidden_dim, use_bias=False) if width != hidden_dim else None
+        self.sinusoids = keras_hub.layers.SinePositionEncoding(dtype="float32")
+
+        self.encoder_layers = [
+            keras_hub.layers.TransformerEncoder(inner_dim, num_heads, dropout, normalize_first=True)
+            for _ in range(num_layers)
+        ]
+        for layer in self.encoder_layers:
+            layer.build((None, None, hidden_dim))
+        self.encoder_norm = _layer_norm(hidden_dim)
+        self.decoder_layers = [
+            DecoderLayer(hidden_dim, inner_dim, num_heads, dropout) for _ in range(depth)
+        ]
+        self.decoder_norm = _layer_norm(hidden_dim)
+        self.output_layer = output_layer(output, self.target_embedding, hidden_dim, tie_embeddings)
+
+    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
+        return self._decode(inputs, training)[0]
+
+    def alignments(self, inputs: dict[str, Tensor]) -> Tensor:
+        """The last layer's attention to the source, averaged over the heads."""
+        return ops.mean(self._decode(inputs, training=False)[1], axis=1)
+
+    def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
+        states = self._source_states(source_ids, training)
+        sources = tuple(layer.cross_attention.project(states) for layer in self.decoder_layers)
+        return Memory(sources, sentence_mask(source_ids))
+
+    def sentence_vectors(self, source_ids: Tensor) -> Tensor:
+        """The mean of the encoder's states."""
+        return masked_mean(self._source_states(source_ids), sentence_lengths(source_ids))
+
+    def initial_state(self, memory: Memory) -> Starts:
+        """The state is each layer's keys and values for the target so far, and so starts empty."""
+        return Starts(keras.tree.map_structure(lambda cache: cache[:, :, :0], memory.sources))
+
+    def step(
+        self, token_ids: Tensor, state: tuple[KeysAndValues, ...], memory: Memory
+    ) -> tuple[Tensor, tuple[KeysAndValues, ...]]:
+        time = ops.shape(state[0].keys)[2]
+        x, caches = self._placed(self.target_embedding(token_ids[:, None]), time), []
+        for layer, source, past in zip(self.decoder_layers, memory.sources, state, strict=True):
+            x, cache, _ = layer(x, source, memory.keep, past)
+            caches.append(cache)
+        return self.decoder_norm(x)[:, 0], tuple(caches)
+
+    def _placed(self, words: Tensor, first: int | Tensor = 0) -> Tensor:
+        x = self.widen(words) if self.widen else words
+        return x + ops.cast(self.sinusoids(x[:1], start_index=first), x.dtype)
+
+    def _source_states(self, source_ids: Tensor, training: bool = False) -> Tensor:
+        x = self._placed(self.source_embedding(source_ids, training=training))
+        for layer in self.encoder_layers:
+            x = layer(x, padding_mask=sentence_mask(source_ids), training=training)
+        return self.encoder_norm(x)
+
+    def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor]:
+        memory = self.encode(inputs["source_ids"], training)
+        previous = previous_tokens(inputs["target_ids"])
+        x = self._placed(self.target_embedding(previous, training=training))
+        for layer, source in zip(self.decoder_layers, memory.sources, strict=True):
+            x, _, weights = layer(x, source, memory.keep, training=training)
+        return self.decoder_norm(x), weights

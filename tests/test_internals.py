@@ -1,0 +1,102 @@
+"""Each private name that we use still does upstream what we rely on."""
+
+import io
+import re
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from kerasmt import internals
+from tests import small
+
+X = np.ones((4, 2), "float32")
+
+
+class Plain(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.inner = keras.Sequential([keras.Input((2,)), keras.layers.Dense(2)])
+        self(X)
+        self.compile("sgd", "mse", run_eagerly=True)
+
+    def call(self, x):
+        return self.inner(x)
+
+
+def test_all_layers_reaches_nested_ones():
+    model = Plain()
+    assert {model, model.inner, model.inner.layers[0]} <= set(internals.all_layers(model))
+
+
+def test_weights_written_to_memory_load_as_a_weights_file(tmp_path):
+    model, other, file = Plain(), Plain(), io.BytesIO()
+    internals.write_weights(model, file)
+    (tmp_path / "a.weights.h5").write_bytes(file.getvalue())
+    other.load_weights(tmp_path / "a.weights.h5")
+    small.assert_same_weights(other.get_weights(), model.get_weights())
+
+
+def test_compiled_metrics_are_found_and_forgotten():
+    model = Plain()
+    model.compile("sgd", "mse", metrics=["mae"], run_eagerly=True)
+    internals.compiled_metrics(model).update_state(X, X + 2)
+    assert internals.compiled_metrics(model).result() == {"mae": 2}
+    internals.forget_compiled_metrics(model)
+    assert list(model.evaluate(X, X, verbose=0, return_dict=True)) == ["loss"]
+
+
+def test_a_restored_initial_epoch_is_forgotten():
+    model = Plain()
+    model._initial_epoch = 2
+    assert model.fit(X, X, epochs=3, verbose=0).epoch == [2]
+    internals.forget_initial_epoch(model)
+    assert model.fit(X, X, epochs=3, verbose=0).epoch == [0, 1, 2]
+
+
+def test_fit_flags_its_validation():
+    flags = []
+
+    class Watching(Plain):
+        def evaluate(self, *arguments, **options):
+            flags.append(internals.pop_validation_flag(dict(options)))
+            return super().evaluate(*arguments, **options)
+
+    model = Watching()
+    model.fit(X, X, validation_data=(X, X), verbose=0)
+    model.evaluate(X, X, verbose=0)
+    assert flags == [True, False]
+
+
+@pytest.mark.parametrize("mixin", [internals.SkipsSymbolicBuild, internals.SkipsGradientSum])
+def test_keras_still_calls_the_method_that_a_mixin_overrides(mixin, monkeypatch):
+    (name,) = (name for name in vars(mixin) if not name.startswith("__"))
+    calls, override, model = [], vars(mixin)[name], Plain()
+    owner = model if mixin is internals.SkipsSymbolicBuild else model.optimizer
+    monkeypatch.setattr(type(owner), name, lambda *a, **k: calls.append(1) or override(*a, **k))
+    model.fit(X, X, verbose=0)
+    assert calls
+
+
+def test_a_class_property_reads_the_class():
+    class Named:
+        name = internals.classproperty(lambda cls: cls.__name__)
+
+    assert Named.name == "Named"
+
+
+def test_two_mirrored_strategies_get_different_collective_keys():
+    strategies = [tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]) for _ in range(2)]
+    before = strategies[0].extended._cross_device_ops
+    for strategy in strategies:
+        internals.use_unique_collective_keys(strategy)
+    first, second = (strategy.extended for strategy in strategies)
+    assert first._collective_key_base != second._collective_key_base
+    assert first._get_cross_device_ops(tf.ones(())) is first._collective_ops is not before
+
+
+def test_no_other_module_imports_private_code():
+    private = re.compile(r"\b(keras|keras_hub)\.src\b|\btensorflow\.python\b")
+    files = (small.ROOT / "kerasmt").rglob("*.py")
+    assert [f.name for f in files if private.search(f.read_text("utf-8"))] == ["internals.py"]
