@@ -16,7 +16,17 @@ from typing import TYPE_CHECKING, Any
 from kerasmt import models, registry, startup
 
 if TYPE_CHECKING:
-    from kerasmt import baselines, callbacks, datasets, layers, plots, search, testing, text
+    from kerasmt import (
+        baselines,
+        callbacks,
+        datasets,
+        layers,
+        optimizers,
+        plots,
+        search,
+        testing,
+        text,
+    )
     from kerasmt.baselines.mixture import Mixture
     from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus, read_parallel, read_text
     from kerasmt.evaluation.comparison import compare
@@ -50,6 +60,7 @@ __all__ = [
     "evaluate",
     "layers",
     "models",
+    "optimizers",
     "permuted_perplexity",
     "plots",
     "presets",
@@ -76,7 +87,7 @@ _HOMES = {
     "saving.zoo": ["presets"],
 }
 _NEED_TEXT = {"Ensemble", "LanguageModel", "Translator", "callbacks", "text"}
-_NEED_KERAS = {"layers", "search", "testing"}
+_NEED_KERAS = {"layers", "optimizers", "search", "testing"}
 
 
 def __getattr__(name: str) -> Any:

@@ -46,6 +46,12 @@ def pop_validation_flag(options: dict[str, Any]) -> bool:
     return options.pop("_use_cached_eval_dataset", False)
 
 
+def first_moment(adam: keras.optimizers.Adam, variable: Any) -> tuple[int, keras.Variable]:
+    """A weight's place among those that Adam was built with, and its mean gradient."""
+    index = adam._get_variable_index(variable)
+    return index, adam._momentums[index]
+
+
 class SkipsSymbolicBuild:
     """For a model that is built already. Keras's own attempt fails with several workers."""
 

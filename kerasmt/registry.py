@@ -23,6 +23,7 @@ STORED_CLASSES = {
     "WhitespaceTokenizer": "text",
     "WordTokenizer": "text",
     "ScheduledAdam": "training.optimizer",
+    "ScheduledMuon": "training.muon",
 }
 
 

@@ -45,6 +45,10 @@ class TokenIds:
         """The sentences at which `kept` is true."""
         return TokenIds(self.values[np.repeat(kept, self.lengths)], self.lengths[kept])
 
+    def lists(self, rows: Ints) -> list[list[int]]:
+        pairs = zip(self.padded(rows).tolist(), self.lengths[rows].tolist(), strict=True)
+        return [ids[:length] for ids, length in pairs]
+
     def padded(self, rows: Ints) -> Ints:
         """Those sentences as a matrix, each followed by at least one end symbol."""
         lengths = self.lengths[rows]

@@ -122,7 +122,8 @@ def cho(model, source, target):
 
 def attention(model, source, target):
     words = embed(model.source_embedding, [*source, 0])
-    h, last = recurrent_encoder(model.encoder, words)
+    is_recurrent = model.options["encoder"] == "recurrent"
+    h, last = (recurrent_encoder if is_recurrent else self_attention_encoder)(model.encoder, words)
     values, keys = affine(model.states_to_values, h) + words, affine(model.attention.keys, h)
     start = np.tanh(affine(model.summary_to_state, last))
     states, s = first_states(model.decoder, start), start[-model.decoder.output_dim :]
@@ -163,28 +164,36 @@ def multi_head(projections, heads, x, seen, causal=False):
     return joined @ array(outward.kernel).reshape(joined.shape[1], -1) + array(outward.bias)
 
 
-def transformer(model, source, target):
-    heads = model.options["num_heads"]
+def placed(x):
+    t, i = np.indices(x.shape)
+    return x + np.sin(t / 10000 ** (i // 2 * 2 / x.shape[1]) + i % 2 * math.pi / 2)
 
-    def placed(embedding, ids):
-        x = embed(embedding, ids)
-        x = affine(model.widen, x) if model.widen else x
-        t, i = np.indices(x.shape)
-        return x + np.sin(t / 10000 ** (i // 2 * 2 / x.shape[1]) + i % 2 * math.pi / 2)
 
-    def parts(attention):
-        return attention.query, attention.key, attention.value, attention.join
-
-    h = placed(model.source_embedding, [*source, 0])
-    for layer in model.encoder_layers:
+def self_attention_encoder(encoder, words):
+    h = placed(words)
+    for layer in encoder.blocks:
         stock, normed = layer._self_attention_layer, layer_norm(layer._self_attention_layer_norm, h)
         stock = stock.query_dense, stock.key_dense, stock.value_dense, stock.output_dense
-        h = h + multi_head(stock, heads, normed, normed)
+        h = h + multi_head(stock, layer.num_heads, normed, normed)
         inner = affine(
             layer._feedforward_intermediate_dense, layer_norm(layer._feedforward_layer_norm, h)
         )
         h = h + affine(layer._feedforward_output_dense, np.maximum(inner, 0))
-    h, x = layer_norm(model.encoder_norm, h), placed(model.target_embedding, [0, *target])
+    h = layer_norm(encoder.norm, h)
+    return h, h.mean(axis=0)
+
+
+def transformer(model, source, target):
+    heads = model.options["num_heads"]
+
+    def words(embedding, ids):
+        return affine(model.widen, embed(embedding, ids)) if model.widen else embed(embedding, ids)
+
+    def parts(attention):
+        return attention.query, attention.key, attention.value, attention.join
+
+    h, _ = self_attention_encoder(model.encoder, words(model.source_embedding, [*source, 0]))
+    x = placed(words(model.target_embedding, [0, *target]))
     for layer in model.decoder_layers:
         normed = layer_norm(layer.norms[0], x)
         x = x + multi_head(parts(layer.self_attention), heads, normed, normed, causal=True)

@@ -79,6 +79,13 @@ def test_keras_still_calls_the_method_that_a_mixin_overrides(mixin, monkeypatch)
     assert calls
 
 
+def test_the_first_moment_is_adam_s_mean_gradient():
+    adam, weights = keras.optimizers.Adam(beta_1=0.5), Plain().trainable_weights
+    adam.apply([tf.fill(weight.shape, 4.0) for weight in weights], weights)
+    index, moment = internals.first_moment(adam, weights[1])
+    assert (index, moment.numpy().tolist()) == (1, [2, 2])
+
+
 def test_a_class_property_reads_the_class():
     class Named:
         name = internals.classproperty(lambda cls: cls.__name__)

@@ -49,8 +49,8 @@ def train(
         typer.Option(
             "--set",
             metavar="NAME=VALUE ...",
-            help="An option of from_corpus or of the model; or learning_rate, label_smoothing, "
-            "gradient_accumulation_steps, batch_size or batch_tokens.",
+            help="An option of from_corpus or of the model; or learning_rate, cooldown, "
+            "label_smoothing, gradient_accumulation_steps, batch_size or batch_tokens.",
         ),
     ] = None,
     strategy: Annotated[str, typer.Option(help=", ".join(STRATEGIES))] = "auto",

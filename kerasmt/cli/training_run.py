@@ -21,7 +21,7 @@ from kerasmt.training.optimizer import innermost
 from kerasmt.training.resume import sole_writer
 from kerasmt.training.strategies import from_chief, is_chief, make_strategy
 
-_FOR_COMPILE = ("learning_rate", "label_smoothing", "gradient_accumulation_steps")
+_FOR_COMPILE = ("learning_rate", "cooldown", "label_smoothing", "gradient_accumulation_steps")
 _FOR_FIT = ("batch_size", "batch_tokens")
 _MOST_TO_TRANSLATE = 2000  # after each epoch
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import operator
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, Generic, Self, overload
 
@@ -12,6 +12,7 @@ from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.objects import pairs_of, sentences_of
 from kerasmt.corpora.splitting import choose_held_out
 from kerasmt.corpora.storage import Item, Pair, Stream, collect
+from kerasmt.options import check_positive
 
 
 def _source_of(item: str | Pair) -> str:
@@ -121,6 +122,37 @@ class _Corpus(Generic[Item]):
             return self._holding(list(self))
         drawn = set(random.Random(seed).sample(range(len(self)), n))
         return self._holding([item for index, item in enumerate(self) if index in drawn])
+
+    @classmethod
+    def mixed(cls, corpora: Sequence[Self], weights: Sequence[float], seed: int = 0) -> Self:
+        """Join corpora so that their shares of the items are in proportion to `weights`.
+
+            ParallelCorpus.mixed([speeches, chat], weights=[3, 1])
+
+        Nothing is left out. The corpus that is largest for its weight comes once, and the others
+        are repeated, with a seeded sample for a part of a repeat.
+        """
+        if len(corpora) != len(weights) or not corpora:
+            raise ValueError(
+                f"There are {len(corpora)} corpora and {len(weights)} weights. Give one for each."
+            )
+        for number, (corpus, weight) in enumerate(zip(corpora, weights, strict=True), 1):
+            check_positive("A weight", weight)
+            if not isinstance(corpus, cls) or not len(corpus):
+                raise ValueError(f"Corpus {number} must be a {cls.__name__} that is not empty.")
+        scale = max(len(corpus) / weight for corpus, weight in zip(corpora, weights, strict=True))
+        counts = [round(scale * weight) for weight in weights]
+
+        def read() -> Iterator[Item]:
+            for corpus, count in zip(corpora, counts, strict=True):
+                repeats, rest = divmod(count, len(corpus))
+                for _ in range(repeats):
+                    yield from corpus
+                if drawn := set(random.Random(seed).sample(range(len(corpus)), rest)):
+                    yield from (item for index, item in enumerate(corpus) if index in drawn)
+
+        corpora = list(corpora)
+        return cls._holding(Stream(read, sum(counts)))
 
     def fingerprint(self) -> str:
         """A hex digest of the text and its order, whatever files or format it came from."""

@@ -23,3 +23,9 @@ def dense(input_dim: int, output_dim: int, **options: Any) -> keras.layers.Dense
     layer = keras.layers.Dense(output_dim, **options)
     layer.build((None, input_dim))
     return layer
+
+
+def layer_norm(width: int) -> keras.Layer:
+    layer = keras.layers.LayerNormalization(epsilon=1e-5)
+    layer.build((None, None, width))
+    return layer

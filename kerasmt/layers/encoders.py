@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import keras_hub
 from keras import ops
 
 from kerasmt.kernels.loops import scan
 from kerasmt.kernels.tensors import Tensor
-from kerasmt.layers.base import BuiltLayer, dense
-from kerasmt.layers.sequences import reverse_within, take_positions
+from kerasmt.layers.base import BuiltLayer, dense, layer_norm
+from kerasmt.layers.sequences import length_mask, masked_mean, reverse_within, take_positions
 from kerasmt.layers.stack import RecurrentStack
 
 
@@ -68,3 +69,33 @@ class GatedRecursiveConvolution(BuiltLayer):
         _, firsts = scan(rise, leaves, ops.zeros(ops.shape(words)[1:2], leaves.dtype))
         firsts = ops.transpose(firsts, (1, 0, 2))
         return firsts, _last(firsts, lengths)
+
+
+class SelfAttentionEncoder(BuiltLayer):
+    """KerasHub's Transformer layers, each of which normalises before its sums, and a last norm."""
+
+    def __init__(
+        self, width: int, num_layers: int, num_heads: int, inner_dim: int, dropout: float
+    ) -> None:
+        super().__init__()
+        self.output_dim = width
+        self.sinusoids = keras_hub.layers.SinePositionEncoding(dtype="float32")
+        self.blocks = [
+            keras_hub.layers.TransformerEncoder(inner_dim, num_heads, dropout, normalize_first=True)
+            for _ in range(num_layers)
+        ]
+        for block in self.blocks:
+            block.build((None, None, width))
+        self.norm = layer_norm(width)
+
+    def placed(self, words: Tensor, first: int | Tensor = 0) -> Tensor:
+        """x_t + sinusoids(t), counting from `first`."""
+        return words + ops.cast(self.sinusoids(words[:1], start_index=first), words.dtype)
+
+    def call(self, words: Tensor, lengths: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
+        """Return the state at every word, and their mean."""
+        x, keep = self.placed(words), length_mask(lengths, ops.shape(words)[1])
+        for block in self.blocks:
+            x = block(x, padding_mask=keep, training=training)
+        states = self.norm(x)
+        return states, masked_mean(states, lengths)

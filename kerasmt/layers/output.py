@@ -120,7 +120,9 @@ class SoftmaxOutput(BuiltLayer):
 
     def _new_kernel(self, name: str, rows: int) -> keras.Variable:
         initializer = keras.initializers.RandomNormal(stddev=0.5 * self.width**-0.5)
-        return self.add_weight(name=name, shape=(rows, self.width), initializer=initializer)
+        kernel = self.add_weight(name=name, shape=(rows, self.width), initializer=initializer)
+        kernel.has_token_rows = True  # Muon leaves such a matrix to Adam
+        return kernel
 
     def _new_bias(self, name: str, rows: int) -> keras.Variable:
         return self.add_weight(name=name, shape=(rows,), initializer="zeros", autocast=False)

@@ -11,7 +11,7 @@ from kerasmt.layers.attention_decoders import BahdanauDecoder, LuongDecoder, Mem
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding, target_embedding
-from kerasmt.layers.encoders import RecurrentEncoder
+from kerasmt.layers.encoders import RecurrentEncoder, SelfAttentionEncoder
 from kerasmt.layers.recurrence import CellOption
 from kerasmt.layers.sequences import (
     masked_mean,
@@ -21,7 +21,10 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.layers.stack import RecurrentStack
 from kerasmt.models.backbone import Backbone, Starts
+from kerasmt.options import MAX_DEPTH, check_choice, check_count
 from kerasmt.registry import register
+
+_HEAD_DIM = 64
 
 
 @register
@@ -50,6 +53,8 @@ class AttentionEncoderDecoder(Backbone):
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors, between layers and before the output.
         shared_vocabulary: Both sides read one table of word vectors.
+        encoder: `"recurrent"`, or `"transformer"` for self-attention as wide as a word vector.
+        num_encoder_layers: The depth of the encoder, if not `num_layers`.
     """
 
     def __init__(
@@ -67,9 +72,18 @@ class AttentionEncoderDecoder(Backbone):
         output: str = "softmax",
         dropout: float = 0.0,
         shared_vocabulary: bool = False,
+        encoder: str = "recurrent",
+        num_encoder_layers: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        depth = num_layers if num_encoder_layers is None else num_encoder_layers
+        check_count("num_encoder_layers", depth, most=MAX_DEPTH)
+        check_choice("encoder", encoder, ("recurrent", "transformer"))
+        if encoder == "transformer" and not bidirectional:
+            raise ValueError(
+                'encoder="transformer" reads in both directions. Leave bidirectional out.'
+            )
         stack: dict[str, Any] = {
             "cell": cell,
             "num_layers": num_layers,
@@ -77,7 +91,15 @@ class AttentionEncoderDecoder(Backbone):
             "dropout": dropout,
         }
         self.source_embedding = TokenEmbedding(source_vocabulary_size, embedding_dim, dropout)
-        self.encoder = RecurrentEncoder(embedding_dim, hidden_dim, bidirectional, **stack)
+        if encoder == "transformer":
+            heads = max(embedding_dim // _HEAD_DIM, 1)
+            self.encoder = SelfAttentionEncoder(
+                embedding_dim, depth, heads, 4 * embedding_dim, dropout
+            )
+        else:
+            self.encoder = RecurrentEncoder(
+                embedding_dim, hidden_dim, bidirectional, **stack | {"num_layers": depth}
+            )
         encoder_dim = self.encoder.output_dim
         self.states_to_values = dense(encoder_dim, embedding_dim, use_bias=False)
         self.summary_to_state = dense(encoder_dim, num_layers * hidden_dim, activation="tanh")
@@ -106,6 +128,8 @@ class AttentionEncoderDecoder(Backbone):
         return self._decode(inputs, training=False)[2]
 
     def gates(self, source_ids: Tensor) -> Tensor:
+        if not isinstance(self.encoder, RecurrentEncoder):
+            return super().gates(source_ids)
         return self.encoder.gates(self.source_embedding(source_ids))
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Memory:

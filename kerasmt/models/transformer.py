@@ -3,15 +3,14 @@
 from typing import Any, NamedTuple
 
 import keras
-import keras_hub
 from keras import ops
 
 from kerasmt.kernels.tensors import Tensor
-from kerasmt.layers.base import BuiltLayer, dense
+from kerasmt.layers.base import BuiltLayer, dense, layer_norm
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding, target_embedding
+from kerasmt.layers.encoders import SelfAttentionEncoder
 from kerasmt.layers.sequences import (
-    masked_mean,
     positions,
     previous_tokens,
     sentence_lengths,
@@ -30,12 +29,6 @@ class KeysAndValues(NamedTuple):
 class Memory(NamedTuple):
     sources: tuple[KeysAndValues, ...]  # for each layer of the decoder
     keep: Tensor  # (batch, source): false at the padding
-
-
-def _layer_norm(width: int) -> keras.Layer:
-    layer = keras.layers.LayerNormalization(epsilon=1e-5)
-    layer.build((None, None, width))
-    return layer
 
 
 class MultiHeadAttention(BuiltLayer):
@@ -77,7 +70,7 @@ class DecoderLayer(BuiltLayer):
 
     def __init__(self, width: int, inner_dim: int, num_heads: int, dropout: float) -> None:
         super().__init__()
-        self.norms = [_layer_norm(width) for _ in range(3)]
+        self.norms = [layer_norm(width) for _ in range(3)]
         self.self_attention = MultiHeadAttention(width, num_heads)
         self.cross_attention = MultiHeadAttention(width, num_heads)
         self.expand = dense(width, inner_dim, activation="relu")
@@ -168,19 +161,11 @@ class Transformer(Backbone):
             self.source_embedding, target_vocabulary_size, shared_vocabulary
         )
         self.widen = dense(width, hidden_dim, use_bias=False) if width != hidden_dim else None
-        self.sinusoids = keras_hub.layers.SinePositionEncoding(dtype="float32")
-
-        self.encoder_layers = [
-            keras_hub.layers.TransformerEncoder(inner_dim, num_heads, dropout, normalize_first=True)
-            for _ in range(num_layers)
-        ]
-        for layer in self.encoder_layers:
-            layer.build((None, None, hidden_dim))
-        self.encoder_norm = _layer_norm(hidden_dim)
+        self.encoder = SelfAttentionEncoder(hidden_dim, num_layers, num_heads, inner_dim, dropout)
         self.decoder_layers = [
             DecoderLayer(hidden_dim, inner_dim, num_heads, dropout) for _ in range(depth)
         ]
-        self.decoder_norm = _layer_norm(hidden_dim)
+        self.decoder_norm = layer_norm(hidden_dim)
         self.output_layer = output_layer(output, self.target_embedding, hidden_dim, tie_embeddings)
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
@@ -191,13 +176,13 @@ class Transformer(Backbone):
         return ops.mean(self._decode(inputs, training=False)[1], axis=1)
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
-        states = self._source_states(source_ids, training)
+        states, _ = self._read(source_ids, training)
         sources = tuple(layer.cross_attention.project(states) for layer in self.decoder_layers)
         return Memory(sources, sentence_mask(source_ids))
 
     def sentence_vectors(self, source_ids: Tensor) -> Tensor:
         """The mean of the encoder's states."""
-        return masked_mean(self._source_states(source_ids), sentence_lengths(source_ids))
+        return self._read(source_ids)[1]
 
     def initial_state(self, memory: Memory) -> Starts:
         """The state is each layer's keys and values for the target so far, and so starts empty."""
@@ -213,15 +198,15 @@ class Transformer(Backbone):
             caches.append(cache)
         return self.decoder_norm(x)[:, 0], tuple(caches)
 
-    def _placed(self, words: Tensor, first: int | Tensor = 0) -> Tensor:
-        x = self.widen(words) if self.widen else words
-        return x + ops.cast(self.sinusoids(x[:1], start_index=first), x.dtype)
+    def _widened(self, words: Tensor) -> Tensor:
+        return self.widen(words) if self.widen else words
 
-    def _source_states(self, source_ids: Tensor, training: bool = False) -> Tensor:
-        x = self._placed(self.source_embedding(source_ids, training=training))
-        for layer in self.encoder_layers:
-            x = layer(x, padding_mask=sentence_mask(source_ids), training=training)
-        return self.encoder_norm(x)
+    def _placed(self, words: Tensor, first: int | Tensor = 0) -> Tensor:
+        return self.encoder.placed(self._widened(words), first)
+
+    def _read(self, source_ids: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
+        words = self._widened(self.source_embedding(source_ids, training=training))
+        return self.encoder(words, sentence_lengths(source_ids), training=training)
 
     def _decode(self, inputs: dict[str, Tensor], training: bool) -> tuple[Tensor, Tensor]:
         memory = self.encode(inputs["source_ids"], training)

@@ -1,7 +1,6 @@
 """A preset's folder: three JSON files and the weights. No file names another, or any code."""
 
 import hashlib
-import io
 import json
 import os
 from contextlib import suppress
@@ -14,9 +13,9 @@ import numpy as np
 
 import kerasmt
 from kerasmt import atomic
-from kerasmt.internals import write_weights
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_choice
+from kerasmt.saving import weights_file
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.trust import check_stored_classes, naming_damage
@@ -26,23 +25,6 @@ PREPROCESSOR_FILE = "preprocessor.json"
 WEIGHTS_FILE = "model.weights.h5"
 
 _FREE_TO_EDIT = {"name", "dtype", "trainable", "dropout", "max_length", "length_ratio"}
-
-
-def _weights_file(backbone: Backbone, dtype: str, **attributes: Any) -> bytes:
-    """Made in memory, since HDF5 does not survive a full disk."""
-    wide, narrow = io.BytesIO(), io.BytesIO()
-    write_weights(backbone, wide)
-    with h5py.File(wide) as old, h5py.File(narrow, "w") as new:
-
-        def copy_item(name: str, item: Any) -> None:
-            if isinstance(item, h5py.Dataset):
-                new[name] = item[()].astype(dtype if item.dtype.kind == "f" else item.dtype)
-            else:
-                new.require_group(name)
-
-        old.visititems(copy_item)
-        new.attrs.update(attributes)
-    return narrow.getvalue()
 
 
 def _fingerprint(documents: dict[str, Any]) -> str:
@@ -78,7 +60,7 @@ def write_preset(
     score: tuple[float, ...] = (),
 ) -> None:
     """`score` goes inside the weights' file, so that no crash can part the two."""
-    check_choice("weights_dtype", weights_dtype, ("float32", "float16"))
+    check_choice("weights_dtype", weights_dtype, weights_file.DTYPES)
     check_writable(Path(folder))
     documents: dict[str, Any] = {
         BACKBONE_FILE: keras.saving.serialize_keras_object(task.backbone),
@@ -93,7 +75,7 @@ def write_preset(
     }
     # It stays the same through a run, so a crash between two files' renames does no harm.
     model_id = documents[METADATA_FILE]["model_id"] = f"{_fingerprint(documents)}-{task.seed}"
-    weights = _weights_file(
+    weights = weights_file.weights_as_bytes(
         task.backbone, weights_dtype, score=np.array(score, float), model_id=model_id
     )
     with atomic.replacing_files(folder, first=METADATA_FILE) as staging:
@@ -146,5 +128,5 @@ def read_preset(folder: Path, load_weights: bool = True) -> dict[str, Any]:
             raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
         _check_parts_belong(folder, documents, metadata.get("model_id"))
         with naming_damage(weights, "is damaged, or is another model's"):
-            backbone.load_weights(weights)
+            weights_file.load_weights(backbone, weights)
     return metadata.get("task_options", {}) | {"backbone": backbone, "preprocessor": preprocessor}

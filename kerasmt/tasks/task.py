@@ -186,7 +186,10 @@ class Task(Trainer):
     def save_to_preset(
         self, preset_dir: str | os.PathLike[str], weights_dtype: str = "float32"
     ) -> None:
-        """Write a folder that `from_preset` opens. `"float16"` halves its size."""
+        """Write a folder that `from_preset` opens.
+
+        `"float16"` halves its size, and `"int8"` halves it again. Both open as float32.
+        """
         if is_chief(self.distribute_strategy):
             write_preset(self, preset_dir, weights_dtype)
 
@@ -251,7 +254,8 @@ class Task(Trainer):
         tokens = int(examples["target_ids"].lengths[rows].sum(dtype=np.int64)) + len(rows)
         sizes = _batch_sizes(batch_size, batch_tokens, suitable_batch_tokens(tokens))
         batch_size, batch_tokens = (size and size * self.accumulation_steps for size in sizes)
-        return SentenceBatches(examples, rows, batch_size, batch_tokens, self.seed, shuffle)
+        noise = self.preprocessor.training_noise(examples, rows)
+        return SentenceBatches(examples, rows, batch_size, batch_tokens, self.seed, shuffle, noise)
 
     def _evaluation_batches(
         self, corpus: Corpus, batch_size: int | None, batch_tokens: int | None = None

@@ -25,6 +25,7 @@ _DEFAULT_TOKENIZING = {
     "lowercase": False,
     "min_count": 1,
     "max_length": 100,
+    "prose": False,
 }
 
 
@@ -58,6 +59,7 @@ class Translator(Translating, Task):
         lowercase: bool = False,
         min_count: int = 1,
         max_length: int = 100,
+        prose: bool = False,
         shared_vocabulary: bool = False,
         preprocessor: TranslatorPreprocessor | None = None,
         seed: int | None = None,
@@ -74,6 +76,8 @@ class Translator(Translating, Task):
             lowercase: Lowercase both sides.
             min_count: The other tokenizers keep what they have seen this often.
             max_length: Training skips pairs with a side of more tokens.
+            prose: Suit everyday writing. The tokenizers fold odd spaces and marks and split digits,
+                and `fit` adds noise, such as capitals, missing stops and rare names.
             shared_vocabulary: One tokenizer serves both languages, and one table of word vectors
                 serves the source, the target and the output.
             preprocessor: Another translator's, to use in place of learning tokenizers.
@@ -93,6 +97,7 @@ class Translator(Translating, Task):
             "lowercase": lowercase,
             "min_count": min_count,
             "max_length": max_length,
+            "prose": prose,
         }
         if preprocessor is None:
             preprocessor = TranslatorPreprocessor.from_corpus(

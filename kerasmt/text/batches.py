@@ -5,7 +5,7 @@ So a resumed run sees what an unbroken one would have seen, and replicas agree w
 
 import bisect
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -62,6 +62,7 @@ class SentenceBatches:
         batch_tokens: The most tokens in a batch, padding counted.
         seed: Chooses the order.
         shuffle: If false, the examples stay in their order and are not bucketed.
+        noise: Given the examples, a batch's rows and a seed, returns changed examples or None.
     """
 
     def __init__(
@@ -72,8 +73,9 @@ class SentenceBatches:
         batch_tokens: int | None = None,
         seed: int = 0,
         shuffle: bool = True,
+        noise: Callable[[Examples, Ints, str], Examples | None] | None = None,
     ) -> None:
-        self.examples, self.seed = examples, seed
+        self.examples, self.seed, self._noise = examples, seed, noise
         self._rows, self._batch_size, self._shuffle = rows.astype(np.int32), batch_size, shuffle
         self._sizes = widths(examples)[rows].astype(np.int16)
         if batch_tokens:
@@ -99,14 +101,16 @@ class SentenceBatches:
         return order[self._boundaries[batches[position]] : self._boundaries[batches[position] + 1]]
 
     def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
-        rows = self.rows(step)
+        examples, rows = self.examples, self.rows(step)
+        if self._noise and (noisy := self._noise(examples, rows, f"{self.seed} {step}")):
+            examples, rows = noisy, np.arange(len(noisy["target_ids"]))
         full = _SIZES[bisect.bisect_left(_SIZES, len(rows))]
         size = -(-min(full, self._batch_size or full) // (shards * multiple)) * multiple
         own = rows[index::shards]
         # Filler rows have weight zero. They also keep a replica from getting nothing.
         filled = np.concatenate([own, np.full(size - len(own), rows[0])])
-        batch = {name: side.padded(filled) for name, side in self.examples.items()}
-        target_lengths = self.examples["target_ids"].lengths
+        batch = {name: side.padded(filled) for name, side in examples.items()}
+        target_lengths = examples["target_ids"].lengths
         counted = (target_lengths[filled] + 1) * (np.arange(size) < len(own))
         mask = np.arange(batch["target_ids"].shape[1]) < counted[:, None]
         return batch | {"mask": mask, "tokens": np.float32(target_lengths[rows].sum() + len(rows))}

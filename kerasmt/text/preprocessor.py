@@ -11,10 +11,11 @@ import tensorflow as tf
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
 from kerasmt.options import MAX_TOKENS, check_count
 from kerasmt.registry import register
+from kerasmt.text.noise import ProseNoise
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
 from kerasmt.text.words import WHITE_SPACE
-from kerasmt.token_ids import Examples, TokenIds
+from kerasmt.token_ids import Examples, Ints, TokenIds
 
 _LENGTH_MARGIN = 10
 
@@ -49,6 +50,10 @@ class Preprocessor(keras_hub.models.Preprocessor):
         """The token ids of one list of sentences for each tokenizer."""
         pairs = zip(self.tokenizers().items(), sides, strict=True)
         return {name: encode_sentences(tokenizer, texts) for (name, tokenizer), texts in pairs}
+
+    def training_noise(self, examples: Examples, rows: Ints) -> ProseNoise | None:
+        """What changes the batches that `fit` cuts from these rows."""
+        return None
 
     def call(self, x: Any, y: Any = None) -> dict[str, tf.Tensor]:
         """A backbone's inputs, from a batch of strings for each tokenizer."""
@@ -104,7 +109,7 @@ class TranslatorPreprocessor(Preprocessor):
     ) -> Self:
         """Learn from a seeded sample of `corpus`.
 
-        `options` are `tokenizer`, `vocabulary_size`, `lowercase` and `min_count`.
+        `options` are `tokenizer`, `vocabulary_size`, `lowercase`, `min_count` and `prose`.
         """
         pairs = [pair for pair in corpus.sample(SAMPLE_SIZE) if all(map(str.strip, pair))]
         if not pairs:
@@ -121,6 +126,12 @@ class TranslatorPreprocessor(Preprocessor):
 
     def tokenizers(self) -> dict[str, Tokenizer]:
         return {"source_ids": self.source_tokenizer, "target_ids": self.target_tokenizer}
+
+    def training_noise(self, examples: Examples, rows: Ints) -> ProseNoise | None:
+        if not (self.source_tokenizer.prose and self.target_tokenizer.prose):
+            return None
+        pieces = {name: tokenizer.pieces for name, tokenizer in self.tokenizers().items()}
+        return ProseNoise(pieces, examples, rows, self.source_tokenizer.lowercase)
 
     def output_limits(self, source_lengths: tf.Tensor, max_length: int | None = None) -> tf.Tensor:
         """The most tokens that search writes for sources of these lengths: none for a blank."""

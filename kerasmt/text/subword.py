@@ -10,6 +10,7 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
+from kerasmt.marks import MARKS
 from kerasmt.registry import register
 from kerasmt.startup import native_stderr_discarded
 from kerasmt.text.tokenizer import (
@@ -20,13 +21,33 @@ from kerasmt.text.tokenizer import (
     python_strings,
     string_tensors,
 )
+from kerasmt.text.words import WHITE_SPACE
 
 _RESERVED = len(CONTROL_TOKENS) + 256  # and a piece for each byte
-_SMALLEST = _RESERVED + 2
 _LONGEST_SAMPLE = 1000  # characters; the trainer drops sentences of more than 4,192 bytes
 
 # SentencePiece writes a space as U+2581, so a real U+2581 is escaped with a private-use character.
 _ESCAPES = (("\ue000", "\ue000\ue001"), ("\u2581", "\ue000\ue002"))
+
+
+_PROSE_FOLDS = (
+    # Soft hyphens, zero-width spaces and direction marks. Joiners stay: they shape words and emoji.
+    (r"[\x{AD}\x{200B}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}\x{2066}-\x{2069}\x{FEFF}]", ""),
+    (f"{WHITE_SPACE}+", " "),
+    ("^ | $", ""),
+    ("[‘’ʼ]", "'"),
+    ("[“”„]", '"'),
+    (r"[\x{2010}\x{2011}]", "-"),
+    ("…", "..."),
+)
+
+
+def _folded(texts: tf.Tensor, prose: bool) -> tf.Tensor:
+    if not prose:
+        return texts
+    for pattern, plain in _PROSE_FOLDS:
+        texts = tf.strings.regex_replace(texts, pattern, plain)
+    return normalize(texts, lowercase=False)  # a mark may have parted a letter and its accent
 
 
 def _escape(texts: tf.Tensor) -> tf.Tensor:
@@ -51,12 +72,17 @@ class SubwordTokenizer(Tokenizer):
     Args:
         vocabulary: A SentencePiece model, in base 64.
         lowercase: Lowercase the text first.
+        prose: Fold odd spaces, invisible marks, and curly apostrophes and quotes to plain ones.
+            `learn` then also makes each digit a piece, so that numbers can be copied.
     """
 
-    def __init__(self, vocabulary: str, lowercase: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, vocabulary: str, lowercase: bool = False, prose: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(lowercase, **kwargs)
+        self.prose = prose
         self._model = base64.b64decode(vocabulary)
-        self._pieces = sentencepiece.SentencePieceProcessor(model_proto=self._model)
+        self.pieces = sentencepiece.SentencePieceProcessor(model_proto=self._model)
         # Two processors of one name silently become one in a SavedModel.
         name = f"sentencepiece_{self.fingerprint()[:16]}"
         with native_stderr_discarded():  # it logs one line whatever the level
@@ -64,24 +90,33 @@ class SubwordTokenizer(Tokenizer):
 
     @classmethod
     def learn(
-        cls, texts: Sequence[str], vocabulary_size: int, lowercase: bool = False, **kwargs: Any
+        cls,
+        texts: Sequence[str],
+        vocabulary_size: int,
+        lowercase: bool = False,
+        prose: bool = False,
+        **kwargs: Any,
     ) -> Self:
         """Learn at most `vocabulary_size` pieces. A small corpus gives fewer."""
-        if vocabulary_size < _SMALLEST:
+        marks = list(MARKS) if prose else []
+        reserved = _RESERVED + len(marks)
+        if vocabulary_size < reserved + 2:
             raise ValueError(
-                f"Subwords need a vocabulary_size of at least {_SMALLEST}, as every byte has a "
+                f"Subwords need a vocabulary_size of at least {reserved + 2}, as every byte has a "
                 f'piece. For {vocabulary_size}, use tokenizer="word" or "character".'
             )
         chunks = string_tensors([text[:_LONGEST_SAMPLE] for text in texts])
-        sample = [
-            s for chunk in chunks for s in python_strings(_escape(normalize(chunk, lowercase)))
-        ]
+        tidy = (_escape(_folded(normalize(chunk, lowercase), prose)) for chunk in chunks)
+        sample = [text for chunk in tidy for text in python_strings(chunk)]
         # The trainer fails if the characters outnumber the pieces. The rare ones can go as bytes.
         characters = Counter("".join(sample).replace(" ", "")).most_common()
-        room = max((vocabulary_size - _RESERVED) * 3 // 4, 1)
+        room = max((vocabulary_size - reserved) * 3 // 4, 1)
         if rare := {ord(character): " " for character, _ in characters[room:]}:
             sample = [text.translate(rare) for text in sample]
         model = io.BytesIO()
+        for_prose: dict[str, Any] = (
+            {"split_digits": True, "user_defined_symbols": marks} if prose else {}
+        )
         with native_stderr_discarded():
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=iter(sample),
@@ -91,6 +126,7 @@ class SubwordTokenizer(Tokenizer):
                 hard_vocab_limit=False,
                 character_coverage=1.0,
                 byte_fallback=True,
+                **for_prose,
                 normalization_rule_name="identity",
                 remove_extra_whitespaces=False,
                 eos_id=0,
@@ -100,13 +136,16 @@ class SubwordTokenizer(Tokenizer):
                 num_threads=1,
                 minloglevel=2,
             )
-        return cls(base64.b64encode(model.getvalue()).decode(), lowercase, **kwargs)
+        return cls(base64.b64encode(model.getvalue()).decode(), lowercase, prose, **kwargs)
 
     def vocabulary_size(self) -> int:
-        return len(self._pieces)
+        return len(self.pieces)
 
     def get_vocabulary(self) -> list[str]:
-        return self._pieces.id_to_piece(list(range(len(self._pieces))))
+        return self.pieces.id_to_piece(list(range(len(self.pieces))))
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"prose": True} if self.prose else {})
 
     def resources(self) -> Any:
         return self._processor
@@ -115,10 +154,10 @@ class SubwordTokenizer(Tokenizer):
         return base64.b64encode(self._model).decode()
 
     def _tokenize(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        return self._processor.tokenize(_escape(texts))
+        return self._processor.tokenize(_escape(_folded(texts, self.prose)))
 
     def _detokenize(self, token_ids: tf.RaggedTensor) -> tf.Tensor:
         # SentencePiece drops every leading space, not just its own. A letter shields them.
-        letter = tf.fill([token_ids.nrows(), 1], len(CONTROL_TOKENS) + ord("a"))
+        letter = tf.fill([token_ids.nrows(), 1], self.pieces.piece_to_id("<0x61>"))
         shielded = tf.concat([letter, tf.cast(token_ids, tf.int32)], axis=1)
         return _unescape(tf.strings.regex_replace(self._processor.detokenize(shielded), "^a ?", ""))

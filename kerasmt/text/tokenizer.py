@@ -56,6 +56,7 @@ class Tokenizer(keras_hub.tokenizers.Tokenizer):
     """
 
     splits_on_whitespace = False
+    prose = False
 
     def __init__(self, lowercase: bool = False, **kwargs: Any) -> None:
         super().__init__(**{"dtype": "int32", **kwargs})
@@ -90,7 +91,7 @@ class Tokenizer(keras_hub.tokenizers.Tokenizer):
     def fingerprint(self) -> str:
         """Equal for tokenizers that give the same ids for the same text."""
         identity = [type(self).__name__, self.lowercase, self._stored_vocabulary()]
-        return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(identity + ["prose"] * self.prose).encode()).hexdigest()
 
     def to_json(self) -> str:
         return json.dumps(keras.saving.serialize_keras_object(self))

@@ -30,14 +30,19 @@ def learn_tokenizer(
     vocabulary_size: int | None = None,
     lowercase: bool = False,
     min_count: int = 1,
+    prose: bool = False,
 ) -> Tokenizer:
     check_choice("tokenizer", tokenizer, TOKENIZERS)
     check_count("min_count", min_count)
     if vocabulary_size is not None:
         check_count("vocabulary_size", vocabulary_size)
+    if not isinstance(prose, bool):
+        raise ValueError(f"prose must be true or false, not {prose!r}.")
+    if prose and tokenizer != "subword":
+        raise ValueError('prose=True needs tokenizer="subword", which can spell any name.')
     if tokenizer != "subword":
         return TOKENIZERS[tokenizer].learn(texts, vocabulary_size, lowercase, min_count)
     if min_count != 1:
         raise ValueError('min_count needs tokenizer="word", "whitespace" or "character".')
     size = vocabulary_size or suitable_subword_count(texts)
-    return SubwordTokenizer.learn(texts, size, lowercase)
+    return SubwordTokenizer.learn(texts, size, lowercase, prose)

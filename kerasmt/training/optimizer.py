@@ -1,4 +1,4 @@
-"""The default optimiser."""
+"""Optimisers whose rate follows the progress of a run."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from keras import ops
 
 from kerasmt.internals import SkipsGradientSum
 from kerasmt.kernels.tensors import Tensor
+from kerasmt.options import check_fraction, check_positive
 from kerasmt.registry import register
 
 
@@ -22,6 +23,8 @@ class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
         learning_rate: The peak.
         warmup: The share of the run that the rise takes.
         matrix_decay: Decoupled weight decay, for all but biases and other vectors.
+        cooldown: Hold the peak, and fall over only this last share of the run. Such a run loses
+            little by being extended later.
     """
 
     def __init__(
@@ -29,11 +32,15 @@ class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
         learning_rate: float = 0.003,
         warmup: float = 0.05,
         matrix_decay: float = 0.05,
+        cooldown: float | None = None,
         **kwargs: Any,
     ) -> None:
         defaults = {"beta_2": 0.98, "epsilon": 1e-8, "global_clipnorm": 1.0}
         super().__init__(learning_rate, **defaults | kwargs)
-        self.warmup, self.matrix_decay = warmup, matrix_decay
+        if cooldown is not None:
+            check_positive("cooldown", cooldown)
+            check_fraction("cooldown", cooldown)
+        self.warmup, self.matrix_decay, self.cooldown = warmup, matrix_decay, cooldown
         self.progress = self.add_variable(
             (),
             keras.initializers.Constant(warmup),
@@ -44,17 +51,24 @@ class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
 
     def rate_factor(self) -> Tensor:
         rise = ops.divide(self.progress, max(self.warmup, 1e-9))
-        fall = ops.subtract(1.0, self.progress) / (1 - self.warmup)
-        return ops.maximum(ops.minimum(rise, fall), 0.0)
+        fall = ops.subtract(1.0, self.progress) / (self.cooldown or 1 - self.warmup)
+        return ops.clip(ops.minimum(rise, fall), 0.0, 1.0)
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
         rate = ops.multiply(learning_rate, self.rate_factor())
         if self.matrix_decay and len(variable.shape) > 1:
             self.assign_sub(variable, variable * (rate * self.matrix_decay))
+        self._descend(gradient, variable, rate)
+
+    def _descend(self, gradient: Tensor, variable: Tensor, rate: Tensor) -> None:
         super().update_step(gradient, variable, rate)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"warmup": self.warmup, "matrix_decay": self.matrix_decay}
+        return super().get_config() | {
+            "warmup": self.warmup,
+            "matrix_decay": self.matrix_decay,
+            "cooldown": self.cooldown,
+        }
 
 
 def innermost(optimizer: keras.Optimizer) -> keras.Optimizer:

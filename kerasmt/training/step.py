@@ -13,6 +13,7 @@ from kerasmt.kernels import xla
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.text.batches import Batch
+from kerasmt.training.muon import ScheduledMuon
 from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.precision import computing_in
@@ -77,7 +78,8 @@ def apply_gradients(
         optimizer.apply(gradients, weights)
 
     large = sum(weight.shape.num_elements() for weight in weights) >= _FEWEST_WEIGHTS_TO_COMPILE
-    if large and not xla.has_gpu() and not tf.executing_eagerly():
+    has_products = isinstance(inner, ScheduledMuon)  # XLA's are slow on a CPU
+    if large and not has_products and not xla.has_gpu() and not tf.executing_eagerly():
         # The weights' shapes never change, so one compilation fuses any optimiser's passes.
         update = tf.function(update, jit_compile=True, autograph=False)
     update(gradients)

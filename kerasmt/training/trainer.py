@@ -16,6 +16,7 @@ from kerasmt.options import check_count, check_fraction, check_positive
 from kerasmt.text.batches import Batch, Batches
 from kerasmt.training import step, strategies
 from kerasmt.training.divergence import DivergenceGuard
+from kerasmt.training.muon import ScheduledMuon
 from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.resume import Resume
@@ -48,6 +49,7 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
         loss: Any = "auto",
         *,
         learning_rate: float | None = None,
+        cooldown: float | None = None,
         label_smoothing: float | None = None,
         gradient_accumulation_steps: int | None = None,
         **kwargs: Any,
@@ -59,6 +61,7 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
                 clipping, weight decay, and a warm-up and decay that fit each run.
             loss: Any Keras loss. `"auto"` is the cross-entropy, fused with the softmax.
             learning_rate: The peak rate of the `"auto"` optimiser.
+            cooldown: The `"auto"` optimiser holds its peak, and falls over a run's last share.
             label_smoothing: For the `"auto"` loss.
             gradient_accumulation_steps: Make one update from this many batches. An optimiser's own
                 setting of that name means the same.
@@ -67,8 +70,9 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
         loss = None if loss == "auto" else loss
         if learning_rate is not None:
             check_positive("learning_rate", learning_rate)
-            if optimizer != "auto":
-                raise ValueError('learning_rate is for optimizer="auto". Give it to your own.')
+        for name, value in {"learning_rate": learning_rate, "cooldown": cooldown}.items():
+            if value is not None and optimizer != "auto":
+                raise ValueError(f'{name} is for optimizer="auto". Give it to your own.')
         if label_smoothing is not None and loss is not None:
             raise ValueError(
                 'label_smoothing is for loss="auto". Give it to your own loss instead.'
@@ -81,13 +85,16 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
 
         with self.distribute_strategy.scope():
             if optimizer == "auto":
-                optimizer = ScheduledAdam(float(learning_rate or self.backbone.peak_learning_rate))
+                peak = float(learning_rate or self.backbone.peak_learning_rate)
+                optimizer = ScheduledAdam(peak, cooldown=cooldown)
             optimizer = keras.optimizers.get(optimizer)
             parts = gradient_accumulation_steps or optimizer.gradient_accumulation_steps or 1
             check_count("gradient_accumulation_steps", parts)
             if optimizer.gradient_accumulation_steps:  # Keras would weigh all batches alike
                 config = optimizer.get_config() | {"gradient_accumulation_steps": None}
                 optimizer = type(optimizer).from_config(config)
+            if isinstance(optimizer, ScheduledMuon) and self.training_dtype == "mixed_bfloat16":
+                optimizer.iteration_dtype = "bfloat16"
             if self.training_dtype == "mixed_float16" and innermost(optimizer) is optimizer:
                 optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
             internals.forget_compiled_metrics(self)

@@ -185,3 +185,18 @@ def test_reading_imports_nothing_heavy():
     code = "import sys, kerasmt.datasets, kerasmt.cli.corpus; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"keras", "tensorflow", "pandas", "numpy", "openpyxl"}.isdisjoint(loaded)
+
+
+def test_a_mixture_has_the_shares_asked_for_and_leaves_nothing_out():
+    large, little = (
+        ParallelCorpus((f"{tag}{n}", tag) for n in range(count))
+        for tag, count in [("a", 90), ("b", 12)]
+    )
+    mixture = ParallelCorpus.mixed([large, little], [3, 1])
+    assert (len(mixture), mixture.targets.count("a"), mixture.targets.count("b")) == (120, 90, 30)
+    assert {mixture.sources.count(source) for source in little.sources} == {2, 3}
+    assert mixture == ParallelCorpus.mixed([large, little], [0.75, 0.25])
+    assert mixture != ParallelCorpus.mixed([large, little], [3, 1], seed=1)
+    for corpora, weights in [([large], [1, 2]), ([large, little], [1, 0]), ([large[:0]], [1])]:
+        with pytest.raises(ValueError, match=r"weight|not empty"):
+            ParallelCorpus.mixed(corpora, weights)

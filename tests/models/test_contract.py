@@ -23,6 +23,7 @@ VARIATIONS = [
     ("cho", {"encoder": "grconv", "reverse_source": True, "tie_embeddings": False}),
     ("attention", {"score": "additive", "num_layers": 2, "skip_connections": True}),
     ("attention", {"cell": "lstm", "num_layers": 2, "output": "class_factored"}),
+    ("attention", {"encoder": "transformer", "num_encoder_layers": 2}),
     ("rctm1", {"cell": "gru", "tie_embeddings": True}),
     ("rctm2", {"length_model": "logistic", "cell": "lstm", "output": "class_factored"}),
     ("transformer", {"embedding_dim": None, "num_heads": 2, "num_decoder_layers": 1}),

@@ -119,6 +119,17 @@ def test_half_precision_weights_round_the_model(translator, tmp_path):
     small.assert_same_weights(kerasmt.Translator.from_preset(tmp_path).get_weights(), rounded)
 
 
+def test_int8_weights_are_within_half_a_step_and_a_quarter_of_the_size(tmp_path):
+    model, sizes = small.task("attention", embedding_dim=128, hidden_dim=256), {}
+    for dtype in ("float32", "int8"):
+        model.save_to_preset(tmp_path / dtype, weights_dtype=dtype)
+        sizes[dtype] = (tmp_path / dtype / "model.weights.h5").stat().st_size
+    assert sizes["int8"] < 0.28 * sizes["float32"]
+    opened = kerasmt.Translator.from_preset(tmp_path / "int8")
+    for found, exact in zip(opened.get_weights(), model.get_weights(), strict=True):
+        np.testing.assert_allclose(found, exact, rtol=0, atol=np.abs(exact).max() / 253)
+
+
 def test_every_registered_class_has_a_stand_in():
     stored = STORED_CLASSES | dict.fromkeys(kerasmt.models.MODULES, "models")
     for name, module in stored.items():

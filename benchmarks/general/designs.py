@@ -1,0 +1,48 @@
+"""The designs that race, each as a change from the library's defaults."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import kerasmt
+from kerasmt.text import TranslatorPreprocessor
+
+
+@dataclass(frozen=True)
+class Design:
+    model: str = "attention"
+    options: dict[str, Any] = field(default_factory=dict)
+    vocabulary_size: int = 8000
+    shared_vocabulary: bool = True
+    optimizer: str = "ScheduledAdam"
+    rate: float = 0.003
+    cooldown: float | None = 0.3
+    batch_tokens: int = 4096
+
+    def tokenizers(self, text: kerasmt.ParallelCorpus) -> TranslatorPreprocessor:
+        shared, size = self.shared_vocabulary, self.vocabulary_size
+        return TranslatorPreprocessor.from_corpus(
+            text, shared_vocabulary=shared, vocabulary_size=size, prose=True
+        )
+
+    def build(self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor) -> Any:
+        """No dropout, since no run sees a pair more than a few times."""
+        options: dict[str, Any] = {
+            "dropout": 0.0,
+            "shared_vocabulary": self.shared_vocabulary,
+        } | self.options
+        model = kerasmt.Translator.from_corpus(
+            text, self.model, preprocessor=tokenizers, seed=0, **options
+        )
+        model.compile(
+            getattr(kerasmt.optimizers, self.optimizer)(self.rate, cooldown=self.cooldown)
+        )
+        return model
+
+
+_MUON = Design(optimizer="ScheduledMuon")
+DESIGNS = {
+    "gru": Design(),
+    "gru-muon": _MUON,
+    "transformer-2+2-muon": replace(_MUON, model="transformer"),
+    "hybrid-2+1-muon": replace(_MUON, options={"encoder": "transformer", "num_encoder_layers": 2}),
+}

@@ -1,0 +1,74 @@
+"""A preset's weights: Keras's HDF5 file, perhaps in a narrower type.
+
+In int8, a large matrix `name` is stored as `int8/name` times `scales/name`, with a scale for each
+slice along its longest axis. The other weights are float16.
+"""
+
+import io
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import h5py
+import keras
+import numpy as np
+
+from kerasmt.internals import write_weights
+
+DTYPES = ("float32", "float16", "int8")
+_FEWEST_TO_QUANTIZE = 4096
+
+
+def _arrays(file: h5py.File) -> dict[str, np.ndarray | None]:
+    """Each array by its name, and None for each group. Keras expects the empty ones too."""
+    found: dict[str, np.ndarray | None] = {}
+    file.visititems(
+        lambda name, item: found.update(
+            {name: item[()] if isinstance(item, h5py.Dataset) else None}
+        )
+    )
+    return found
+
+
+def _quantized(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    others = tuple(axis for axis in range(matrix.ndim) if axis != np.argmax(matrix.shape))
+    scales = np.maximum(np.abs(matrix).max(axis=others, keepdims=True), 1e-30) / 127
+    return np.round(matrix / scales).astype(np.int8), scales
+
+
+def weights_as_bytes(model: keras.Model, dtype: str, **attributes: Any) -> bytes:
+    """Made in memory, since HDF5 does not survive a full disk."""
+    wide, narrow = io.BytesIO(), io.BytesIO()
+    write_weights(model, wide)
+    with h5py.File(wide) as old, h5py.File(narrow, "w") as new:
+        for name, array in _arrays(old).items():
+            if array is None:
+                new.require_group(name)
+            elif array.dtype.kind != "f" or dtype == "float32":
+                new[name] = array
+            elif dtype == "int8" and array.ndim > 1 and array.size >= _FEWEST_TO_QUANTIZE:
+                steps, new[f"scales/{name}"] = _quantized(array)
+                new.create_dataset(f"int8/{name}", data=steps, compression="gzip")
+            else:
+                new[name] = array.astype("float16")
+        new.attrs.update(attributes)
+    return narrow.getvalue()
+
+
+def load_weights(model: keras.Model, path: Path) -> None:
+    with h5py.File(path) as file:
+        arrays = _arrays(file) if "int8" in file else None
+    if arrays is None:
+        model.load_weights(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with h5py.File(Path(folder, path.name), "w") as wide:
+            for name, array in arrays.items():
+                kind, _, rest = name.partition("/")
+                if array is None:
+                    wide.require_group(name)
+                elif kind == "int8":
+                    wide[rest] = array * arrays[f"scales/{rest}"]
+                elif kind != "scales":
+                    wide[name] = array
+        model.load_weights(Path(folder, path.name))

@@ -1,0 +1,119 @@
+"""Tokenizers and training noise for text as people write it."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kerasmt
+from kerasmt import marks
+from kerasmt.text import noise, tokenizer_from_json
+from kerasmt.text.noise import PairNoise
+from kerasmt.text.vocabulary import learn_tokenizer
+from kerasmt.text.word_pairs import learn_word_pairs
+from tests import small
+
+ANIMALS = {"horse": "cheval", "rabbit": "lapin", "sheep": "mouton", "snake": "serpent"}
+VERBS = {"sees": "voit", "feeds": "nourrit", "follows": "suit"}
+CORPUS = kerasmt.ParallelCorpus(
+    (f"{name} {verb} the {animal} in 1999.", f"En 1999, {name} {VERBS[verb]} le {ANIMALS[animal]}.")
+    for name in ("Anna", "Boris", "Chloe")
+    for verb in VERBS
+    for animal in ANIMALS
+)
+WORD_PAIRS = {e: {f} for e, f in (ANIMALS | VERBS).items()}
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return learn_tokenizer(CORPUS.sources, prose=True)
+
+
+def ids(tokenizer, text):
+    return tokenizer.encode([text]).values.tolist()
+
+
+def prose_model(**options):
+    return small.task("rctm1", CORPUS, tokenizer="subword", prose=True, **options)
+
+
+def test_odd_spaces_and_marks_are_folded_also_after_storing(tokenizer):
+    odd = "\ufeff\tIt’s\u00a0a  “rab\u00adbit”\u200b\u202f… "
+    for each in (tokenizer, tokenizer_from_json(tokenizer.to_json())):
+        assert ids(each, odd) == ids(each, 'It\'s a "rabbit" ...')
+    assert tokenizer.decode([ids(tokenizer, "👩\u200d👧 a")]) == ["👩\u200d👧 a"]
+
+
+def test_each_digit_and_each_mark_is_one_token(tokenizer):
+    pieces = tokenizer.get_vocabulary()
+    assert [pieces[id] for id in ids(tokenizer, "in 1999")][-4:] == list("1999")
+    assert set(marks.MARKS) <= set(pieces)
+
+
+def test_the_saved_model_folds_too(tmp_path):
+    prose_model().export(tmp_path)
+    served = tf.saved_model.load(tmp_path)
+    plain, odd = served.score(tf.constant(["it's a", " it’s\u00a0a"]), tf.constant(["le"] * 2))[
+        "log_prob"
+    ]
+    assert float(plain) == pytest.approx(float(odd), rel=1e-6)
+
+
+def test_prose_needs_subwords():
+    with pytest.raises(ValueError, match='needs tokenizer="subword"'):
+        small.task(prose=True)
+
+
+def test_the_aligner_finds_the_dictionary():
+    found = learn_word_pairs(
+        [(e.replace(" in 1999", ""), f.removeprefix("En 1999, ")) for e, f in CORPUS]
+    )
+    assert {word: found[word] for word in WORD_PAIRS} == WORD_PAIRS
+
+
+@given(st.sampled_from(list(CORPUS)), st.integers())
+def test_a_changed_pair_is_still_a_translation(pair, seed):
+    change = PairNoise(WORD_PAIRS, random.Random(seed))
+    source, target = change.rare_names(pair)
+    name, verb, _, animal, _, year = source[:-1].split()
+    assert target == f"En {year}, {name} {VERBS[verb]} le {ANIMALS[animal]}."
+
+    source, target = change.placeholders(pair)
+    used = [mark for mark in marks.PLACEHOLDERS if mark in source]
+    assert used
+    assert all(source.count(mark) == target.count(mark) == (mark in used) for mark in marks.MARKS)
+    for english, french in (ANIMALS | VERBS).items():
+        assert (english in source) == (french in target)
+
+    source, target = change.glossary_terms(pair)
+    terms = re.findall(marks.with_term("(.*?)", "(.*?)"), source)
+    assert terms
+    assert all(term in target for _, term in terms)
+    assert re.sub(marks.with_term("(.*?)", ".*?"), r"\1", source) == pair[0]
+
+
+@given(st.tuples(st.text(max_size=30), st.text(max_size=30)), st.sampled_from(list(noise.SHARES)))
+def test_any_pair_takes_any_change(pair, change):
+    source, target = change(PairNoise(WORD_PAIRS, random.Random(0)), pair)
+    assert bool(source.strip()) >= bool(pair[0].strip())
+    assert bool(target.strip()) >= bool(pair[1].strip())
+
+
+def test_noise_is_new_in_each_epoch_and_a_function_of_the_seed_and_the_step():
+    def targets(seed, steps):
+        model = prose_model(seed=seed)
+        batches = model._training_batches(model._tokenized(CORPUS), len(CORPUS), None, False)
+        shards = [batches.shard(step) for step in steps]
+        assert all(shard["tokens"] == shard["mask"].sum() for shard in shards)
+        return [model.target_tokenizer.decode(shard["target_ids"][:1])[0] for shard in shards]
+
+    epochs = targets(0, range(600))
+    assert epochs[::-50] == targets(0, range(600)[::-50])
+    assert epochs[:50] != targets(1, range(50))
+    clean = CORPUS.targets[0]
+    assert 0.5 < np.mean([text == clean for text in epochs]) < 0.8
+    assert {clean[:-1], clean.lower(), clean.upper(), " ".join(CORPUS.targets[:2])} <= set(epochs)
