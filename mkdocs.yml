@@ -4,6 +4,7 @@ nav:
   - index.md
   - corpora.md
   - training.md
+  - keras.md
   - translating.md
   - shipping.md
   - models.md
@@ -15,6 +16,7 @@ nav:
   - extending.md
   - limits.md
   - results.md
+  - general.md
   - performance.md
   - api.md
 plugins:

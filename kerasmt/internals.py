@@ -3,12 +3,16 @@
 Each has a test in `tests/test_internals.py`, which fails if the name moves upstream.
 """
 
+import functools
 import io
 import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import keras
 from keras.src.saving import saving_lib
+from keras.src.utils import model_visualization
 from keras_hub.src.utils.python_utils import classproperty as classproperty
 
 _UNUSED_COLLECTIVE_KEYS = itertools.count(1000, 100)
@@ -17,6 +21,16 @@ _UNUSED_COLLECTIVE_KEYS = itertools.count(1000, 100)
 def all_layers(layer: keras.Layer) -> list[keras.Layer]:
     """The layer and every layer inside it."""
     return layer._flatten_layers()
+
+
+@contextmanager
+def state_unlocked(layer: keras.Layer) -> Iterator[None]:
+    """Let a layer that has been called take new weights or layers."""
+    layer._tracker.unlock()
+    try:
+        yield
+    finally:
+        layer._tracker.lock()
 
 
 def write_weights(model: keras.Model, file: io.BytesIO) -> None:
@@ -37,13 +51,12 @@ def forget_compiled_metrics(model: keras.Model) -> None:
 
 
 def forget_initial_epoch(model: keras.Model) -> None:
-    """`fit` prefers the epoch that `BackupAndRestore` once set to its own `initial_epoch`."""
+    """`BackupAndRestore` leaves the epoch to begin at here, and `restored_epoch` reads it."""
     model._initial_epoch = None
 
 
-def pop_validation_flag(options: dict[str, Any]) -> bool:
-    """Whether these options of `evaluate` come from `fit`."""
-    return options.pop("_use_cached_eval_dataset", False)
+def restored_epoch(model: keras.Model) -> int | None:
+    return model._initial_epoch
 
 
 def first_moment(adam: keras.optimizers.Adam, variable: Any) -> tuple[int, keras.Variable]:
@@ -52,18 +65,25 @@ def first_moment(adam: keras.optimizers.Adam, variable: Any) -> tuple[int, keras
     return index, adam._momentums[index]
 
 
-class SkipsSymbolicBuild:
-    """For a model that is built already. Keras's own attempt fails with several workers."""
-
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        pass
-
-
 class SkipsGradientSum:
-    """For an optimiser whose gradients have been summed over the replicas already."""
+    """For an optimiser that may be given gradients which are summed over the replicas already."""
 
-    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
-        return grads_and_vars
+    has_summed_gradients = False
+
+    def _all_reduce_sum_gradients(self: Any, grads_and_vars: Any) -> Any:
+        if self.has_summed_gradients:
+            return grads_and_vars
+        return super()._all_reduce_sum_gradients(grads_and_vars)  # type: ignore[misc]
+
+
+def draw_with(diagram: Callable[[Any], keras.Model | None]) -> None:
+    """Have `plot_model` draw what `diagram` returns for a model. It gives a subclass one box."""
+
+    def to_dot(model: Any, *arguments: Any, **options: Any) -> Any:
+        return stock(diagram(model) or model, *arguments, **options)
+
+    stock = model_visualization.model_to_dot
+    model_visualization.model_to_dot = keras.utils.model_to_dot = functools.wraps(stock)(to_dot)
 
 
 def use_unique_collective_keys(mirrored_strategy: Any) -> None:

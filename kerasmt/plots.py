@@ -3,7 +3,11 @@
 Each takes `ax` to draw on, and otherwise makes a figure. Text is never read as mathematics.
 """
 
+import json
+import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -18,20 +22,46 @@ from kerasmt.tasks.results import Alignment, Gates
 __all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]
 
 
+def _curves(history: Any) -> dict[str, tuple[Any, Any]]:
+    curves = {}
+    for key, values in history.history.items():
+        every = max(len(history.epoch) // len(values), 1)  # validation_freq
+        curves[key] = np.add(history.epoch[every - 1 :: every][: len(values)], 1), values
+    return curves
+
+
+def _logged_curves(path: Path) -> dict[str, tuple[Any, Any]]:
+    logs = [path, path / "log.jsonl", path / "training" / "log.jsonl"]
+    if not (log := next(filter(Path.is_file, logs), None)):
+        raise FileNotFoundError(f"{path} is not a run's log, and holds none.")
+    records: list[dict[str, float]] = []
+    for line in log.read_text(encoding="utf-8-sig").splitlines():
+        with suppress(ValueError):  # a run that is killed may leave half a line
+            record = json.loads(line)
+            while records and records[-1]["step"] >= record["step"]:  # it resumed from earlier
+                records.pop()
+            records.append(record)
+    if not records:
+        raise ValueError(f"{log} holds no records of a run.")
+    keys = dict.fromkeys(key for record in records for key in record)
+    points = {key: [(each["epoch"], each[key]) for each in records if key in each] for key in keys}
+    return {key: ([x for x, _ in found], [y for _, y in found]) for key, found in points.items()}
+
+
 def learning_curves(history: Any, metric: str = "perplexity", ax: Axes | None = None) -> Axes:
     """A metric by epoch, on training and validation data.
 
-    `history` is what `fit` returned, or a dictionary of such by the models' names.
+    `history` is what `fit` returned, a run's folder or its log, or a dictionary of such by the
+    models' names.
     """
     named = history if isinstance(history, Mapping) else {"": history}
     ax, labels = _axes(ax), []
     for index, (name, run) in enumerate(named.items()):
-        check_choice("metric", metric, {key.removeprefix("val_"): None for key in run.history})
+        curves = _logged_curves(Path(run)) if isinstance(run, str | os.PathLike) else _curves(run)
+        check_choice("metric", metric, {key.removeprefix("val_"): None for key in curves})
         for key, part, style in [(metric, "training", ":"), (f"val_{metric}", "validation", "o-")]:
-            if values := run.history.get(key):
-                every = max(len(run.epoch) // len(values), 1)  # validation_freq
-                epochs = np.add(run.epoch[every - 1 :: every][: len(values)], 1)
-                line = ax.plot(epochs, values, style, color=f"C{index}")[0]
+            if key in curves:
+                line = ax.plot(*curves[key], style, color=f"C{index}")[0]
                 labels.append((line, f"{name} {part}".strip()))
     ax.set(xlabel="epoch", ylabel=metric)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -14,6 +14,7 @@ STORED_CLASSES = {
     "ConvolutionalNGramModel": "layers",
     "ConvolutionalSentenceModel": "layers",
     "InverseConvolutionalNGramModel": "layers",
+    "Encoding": "models.symbolic",
     "LanguageModel": "tasks.language_model",
     "Translator": "tasks.translator",
     "CharacterTokenizer": "text",

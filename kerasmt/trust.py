@@ -45,6 +45,8 @@ def _is_allowed(config: dict[str, Any]) -> bool:
         return not registered.startswith("keras_")
     if class_name == "__tuple__":
         return True
+    if (module, class_name) == ("keras.optimizers", "LossScaleOptimizer"):
+        return True
     if module in ("keras", "keras.layers"):
         return class_name in _KERAS_CLASSES
     return module in _KERAS_MODULES and class_name != "function"

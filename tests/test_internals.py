@@ -55,28 +55,31 @@ def test_a_restored_initial_epoch_is_forgotten():
     assert model.fit(X, X, epochs=3, verbose=0).epoch == [0, 1, 2]
 
 
-def test_fit_flags_its_validation():
-    flags = []
+def test_backup_and_restore_leaves_its_epoch_where_we_look(tmp_path):
+    def backup():
+        return keras.callbacks.BackupAndRestore(tmp_path, delete_checkpoint=False)
 
-    class Watching(Plain):
-        def evaluate(self, *arguments, **options):
-            flags.append(internals.pop_validation_flag(dict(options)))
-            return super().evaluate(*arguments, **options)
-
-    model = Watching()
-    model.fit(X, X, validation_data=(X, X), verbose=0)
-    model.evaluate(X, X, verbose=0)
-    assert flags == [True, False]
+    model = Plain()
+    model.fit(X, X, epochs=2, callbacks=[backup()], verbose=0)
+    model.fit(X, X, epochs=2, callbacks=[backup()], verbose=0)
+    assert internals.restored_epoch(model) == 2
 
 
-@pytest.mark.parametrize("mixin", [internals.SkipsSymbolicBuild, internals.SkipsGradientSum])
-def test_keras_still_calls_the_method_that_a_mixin_overrides(mixin, monkeypatch):
-    (name,) = (name for name in vars(mixin) if not name.startswith("__"))
-    calls, override, model = [], vars(mixin)[name], Plain()
-    owner = model if mixin is internals.SkipsSymbolicBuild else model.optimizer
-    monkeypatch.setattr(type(owner), name, lambda *a, **k: calls.append(1) or override(*a, **k))
+def test_keras_still_sums_gradients_in_the_method_that_we_override(monkeypatch):
+    calls, model = [], Plain()
+    monkeypatch.setattr(
+        type(model.optimizer), "_all_reduce_sum_gradients", lambda _, g: calls.append(1) or g
+    )
     model.fit(X, X, verbose=0)
     assert calls
+
+
+def test_a_layer_that_was_called_takes_a_new_weight_only_while_unlocked():
+    layer = Plain().inner.layers[0]
+    with internals.state_unlocked(layer):
+        layer.add_weight((1,))
+    with pytest.raises(ValueError, match="cannot add new elements"):
+        layer.add_weight((1,))
 
 
 def test_the_first_moment_is_adam_s_mean_gradient():

@@ -32,7 +32,7 @@ class TokenCount(keras.callbacks.Callback):
     tokens = 0.0
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self.tokens += self.model._current.sums[2]
+        self.tokens += self.model.current_run.sums[2]
 
 
 def validation_scores(model: Any, source: str = "en", target: str = "fr") -> dict[str, float]:

@@ -19,6 +19,7 @@ MEASURES = {
     "cho": training.cho,
     "models": training.models,
     "class-factored": training.class_factored,
+    "pipeline": training.pipeline,
     "start": translating.start,
     "latency": translating.latency,
     "growth": growth.times,

@@ -29,11 +29,11 @@ class _Stopwatch(keras.callbacks.Callback):
 def timed_batches(model: Any, text: Any) -> list[dict[str, Any]]:
     """What each `fit` of `STEPS` steps will see."""
     batches = model._training_batches(model._tokenized(model._as_corpus(text)), None, None, True)
-    return [batches.shard(step) for step in range(STEPS)]
+    return [batches.batch(step) for step in range(STEPS)]
 
 
 def fit_timer(model: Any, text: Any) -> Callable[[], float]:
-    tokens = float(sum(batch["tokens"] for batch in timed_batches(model, text)))
+    tokens = float(sum(batch["mask"].sum() for batch in timed_batches(model, text)))
 
     def tokens_a_second() -> float:
         watch = _Stopwatch()

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 import kerasmt
 from benchmarks.peers import tutorial_keras
 from benchmarks.peers.environment import serving
-from benchmarks.speed.rounds import Figures, alternate, spread
+from benchmarks.speed.rounds import Figures, alternate, spread, timed
 from benchmarks.speed.throughput import (
     STEPS,
     fit_timer,
@@ -37,7 +38,7 @@ def cho(rounds: int) -> Figures:
     model = kerasmt.Translator.from_corpus(corpus, "cho", seed=0, **CHO)
     batches = timed_batches(model, corpus)
     options, best = model.backbone.options, model.training_dtype
-    tokens = float(sum(batch["tokens"] for batch in batches))
+    tokens = float(sum(batch["mask"].sum() for batch in batches))
     sides = {f"kerasmt, {best}": fit_timer(model, corpus)}
     if best != "float32":
         plain = kerasmt.Translator.from_corpus(corpus, "cho", seed=0, dtype="float32", **CHO)
@@ -96,3 +97,32 @@ def class_factored(rounds: int) -> Figures:
         sides[output] = fit_timer(model, text[::16])
     rates = alternate(sides, rounds)
     return {"Class-factored output, times the softmax": spread(*rates.values())}
+
+
+def pipeline(rounds: int) -> Figures:
+    """One epoch each, tokenizing counted, with the manual's way to bucket by length."""
+    text = kerasmt.datasets.multi30k().train.sample(8000)
+    model = kerasmt.Translator.from_corpus(text, seed=0)
+    bucketed = (
+        text.to_dataset()
+        .shuffle(10_000)
+        .map(model.preprocessor)
+        .bucket_by_sequence_length(
+            lambda pair: tf.maximum(tf.size(pair["source_ids"]), tf.size(pair["target_ids"])),
+            bucket_boundaries=[13, 17, 22, 33],
+            bucket_batch_sizes=[192, 128, 96, 64, 32],
+        )
+    )
+    sides = {
+        "corpus": timed(model.fit, text, batch_tokens=2048, verbose=0),
+        "single pairs": timed(
+            model.fit, text.to_dataset().shuffle(10_000), batch_tokens=2048, verbose=0
+        ),
+        "its own buckets": timed(model.fit, bucketed, verbose=0),
+    }
+    seconds = alternate(sides, rounds)
+    corpus = seconds.pop("corpus")
+    return {
+        f"A pipeline of {name}: rate, times a corpus's": spread(corpus, each)
+        for name, each in seconds.items()
+    }

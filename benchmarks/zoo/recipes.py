@@ -8,6 +8,11 @@ from benchmarks.runs import claim, trained
 from kerasmt.saving.zoo import ZOO, read_json
 
 NEWS_STRIDE = 10  # long sentences are slow for RCTM II and t5-small, and all models get the same
+PROVENANCE = {
+    "credit": "Trained on Tatoeba, written by the contributors to tatoeba.org and selected by "
+    "manythings.org/anki.",
+    "licence": "CC BY 2.0 FR",
+}
 
 
 class Recipe:
@@ -32,6 +37,7 @@ class Recipe:
         folder, fit = Path("runs/zoo", self.name), self.settings["fit"]
         claim(folder, self.settings)
         model = trained(self.task, folder, build, text, validation_data=validation, **fit)
+        model.provenance = PROVENANCE
         model.save_to_preset(ZOO / self.name, weights_dtype="float16")
 
     def test_sets(self, news: Path) -> dict[str, dict[str, list[str]]]:

@@ -28,7 +28,9 @@ class RunFolder:
         if self.has_checkpoint or has_model:
             stored = read_json(self._settings)
             check_format(stored.pop("format_version", None), FORMAT_VERSION, str(self._settings))
-            keys = sorted({*stored, *settings})
+            if stored.get("seed") is None and settings["seed"] == stored.pop("drawn_seed", None):
+                stored["seed"] = settings["seed"]  # as the run's own `run.toml` gives it
+            keys = sorted({*stored, *settings} - {"dtype", "drawn_seed"})
             if changed := [key for key in keys if stored.get(key) != settings.get(key)]:
                 raise ValueError(
                     f"{self.path} holds a run with other settings: {', '.join(changed)}. "
@@ -42,7 +44,7 @@ class RunFolder:
     def begin(self, settings: dict[str, Any], task: Any) -> None:
         task.save(self.first_model)
         with atomic.replacing_file(self._settings) as path:
-            stored = {"format_version": FORMAT_VERSION, **settings}
+            stored = {"format_version": FORMAT_VERSION, **settings, "drawn_seed": task.seed}
             path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
 
     def _is_foreign(self, entry: Path) -> bool:

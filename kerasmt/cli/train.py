@@ -10,16 +10,19 @@ from kerasmt import startup
 from kerasmt.cli.console import report
 from kerasmt.cli.corpus_options import Columns, Encoding
 from kerasmt.cli.loading import read_corpus
+from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
 from kerasmt.options import check_choice, check_positive
 from kerasmt.saving import zoo
+from kerasmt.tasks import fine_tuning
 
 MODELS = TRANSLATION_MODELS | LANGUAGE_MODELS
 STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
 
 
 def train(
+    context: typer.Context,
     train: Annotated[
         list[Path], typer.Option(metavar="FILE [FILE]", help="One file of pairs, or two aligned.")
     ],
@@ -53,6 +56,10 @@ def train(
             "label_smoothing, gradient_accumulation_steps, batch_size or batch_tokens.",
         ),
     ] = None,
+    validation_minutes: Annotated[
+        float, typer.Option(help="Within a long epoch, also validate this often.")
+    ] = 15.0,
+    config: Config = None,
     strategy: Annotated[str, typer.Option(help=", ".join(STRATEGIES))] = "auto",
     columns: Columns = None,
     encoding: Encoding = "utf-8",
@@ -61,6 +68,7 @@ def train(
     check_choice("strategy", strategy, STRATEGIES)
     if minutes is not None:
         check_positive("--minutes", minutes)
+    check_positive("--validation-minutes", validation_minutes)
     if patience and not validation:
         raise ValueError("--patience needs --validation.")
     if preset and model:
@@ -71,7 +79,7 @@ def train(
         model = model or "attention"
         check_choice("model", model, MODELS)
         translates = model in TRANSLATION_MODELS
-    options = dict(map(_parse_assignment, assignments or []))
+    options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
     seed = options.pop("seed", seed)
 
     corpus = read_corpus(train, translates, columns, encoding)
@@ -87,14 +95,21 @@ def train(
     }
     folder = RunFolder(output)
     folder.check(settings)
+    if epochs is None and preset:
+        epochs = fine_tuning.most_epochs(len(corpus))
     if epochs is None and minutes is None:
         epochs = min(max(round(20 * (8000 / len(corpus)) ** 0.4), 2), 40)
 
     startup.import_text_stack()
     from kerasmt.cli.training_run import TrainingRun
 
-    run = TrainingRun(folder, settings, options, translates, corpus, held_out)
-    run.start_or_resume(strategy, epochs, minutes, patience)
+    def described(drawn_seed: int) -> str:
+        return as_toml(context, options, epochs=epochs, seed=drawn_seed)
+
+    run = TrainingRun(folder, settings, options, translates, corpus, held_out, described)
+    run.start_or_resume(
+        strategy, patience, epochs=epochs, minutes=minutes, validation_minutes=validation_minutes
+    )
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

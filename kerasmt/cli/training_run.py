@@ -3,6 +3,7 @@
 import contextlib
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,16 @@ from typing import Any
 import keras
 
 from kerasmt import atomic
-from kerasmt.callbacks import BestPreset, Bleu, Resume
+from kerasmt.callbacks import BestPreset, Bleu, Resume, RunLog
 from kerasmt.cli.console import report
+from kerasmt.cli.run_config import write_config
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.options import check_choice, check_count
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator
 from kerasmt.training.optimizer import innermost
+from kerasmt.training.precision import training_policy
 from kerasmt.training.resume import sole_writer
 from kerasmt.training.strategies import from_chief, is_chief, make_strategy
 
@@ -34,10 +37,9 @@ class TrainingRun:
     translates: bool
     corpus: Any
     validation: Any
+    described: Callable[[int], str]  # the options as TOML, given the seed
 
-    def start_or_resume(
-        self, strategy_name: str, epochs: int | None, minutes: float | None, patience: int | None
-    ) -> None:
+    def start_or_resume(self, strategy_name: str, patience: int | None, **budget: Any) -> None:
         strategy = make_strategy(strategy_name)
         chief = is_chief(strategy)
         stored = from_chief(
@@ -53,13 +55,14 @@ class TrainingRun:
                 atomic.remove_leftovers(self.folder.path)
                 if not stored:
                     self.folder.begin(self.settings, task)
+                write_config(self.folder.training / "run.toml", self.described(task.seed))
             report(
                 f"{'Resuming' if stored else 'Training'} {type(task.backbone).__name__}: "
                 f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "
                 f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s)."
             )
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
-            self._fit(task, epochs, minutes, patience)
+            self._fit(task, patience, budget)
         if chief:
             report(f"The {'best' if self.validation else 'last'} model is in {self.folder.path}.")
 
@@ -87,17 +90,19 @@ class TrainingRun:
             path = Path(folder, self.folder.first_model.name)
             path.write_bytes(stored)
             try:
-                return read_keras_file(path)
+                task = read_keras_file(path)
             except ValueError as error:
                 raise ValueError(
                     str(error).replace(str(path), str(self.folder.first_model))
                 ) from error
+        task.training_dtype = training_policy(
+            self.options.get("dtype")
+        )  # the machine may be another
+        return task
 
-    def _fit(
-        self, task: Any, epochs: int | None, minutes: float | None, patience: int | None
-    ) -> None:
+    def _fit(self, task: Any, patience: int | None, budget: dict[str, Any]) -> None:
         resume, best = Resume(self.folder.training), BestPreset(self.folder.path)
-        callbacks: list[Any] = [best, resume]
+        callbacks: list[Any] = [best, resume, RunLog(self.folder.training)]
         if self.validation and self.translates:
             callbacks.append(Bleu(self.validation.sample(_MOST_TO_TRANSLATE), beam_size=1))
         if patience:
@@ -109,11 +114,9 @@ class TrainingRun:
             task.fit(
                 self.corpus,
                 validation_data=self.validation,
-                epochs=epochs,
-                minutes=minutes,
                 callbacks=callbacks,
                 verbose=1 if sys.stderr.isatty() else 2,
-                **self._some(_FOR_FIT),
+                **budget | self._some(_FOR_FIT),
             )
         except KeyboardInterrupt:
             report("Stopped. Run the same command to resume.")

@@ -6,13 +6,17 @@ import operator
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, Generic, Self, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
+from kerasmt import startup
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.objects import pairs_of, sentences_of
 from kerasmt.corpora.splitting import choose_held_out
 from kerasmt.corpora.storage import Item, Pair, Stream, collect
 from kerasmt.options import check_positive
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 
 def _source_of(item: str | Pair) -> str:
@@ -153,6 +157,13 @@ class _Corpus(Generic[Item]):
 
         corpora = list(corpora)
         return cls._holding(Stream(read, sum(counts)))
+
+    def to_dataset(self) -> "tf.data.Dataset":
+        """The items, in order, as a `tf.data.Dataset` of strings or of `(source, target)`."""
+        startup.import_text_stack()
+        from kerasmt.text.datasets import to_dataset
+
+        return to_dataset(self)
 
     def fingerprint(self) -> str:
         """A hex digest of the text and its order, whatever files or format it came from."""

@@ -42,6 +42,9 @@ class Bleu(keras.callbacks.Callback):
         self.beam_size, self.output = beam_size, output
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.on_validation(logs)
+
+    def on_validation(self, logs: dict[str, Any]) -> None:
         translations = self.model.translate(self._sources, beam_size=self.beam_size)
         lines = [" ".join(translation.splitlines()) for translation in translations]
         logs["val_bleu"] = self._metric.corpus_score(lines, [self._references]).score

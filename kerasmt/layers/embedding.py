@@ -1,8 +1,10 @@
 """Word vectors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from kerasmt.kernels.tensors import Tensor
@@ -28,6 +30,14 @@ class TokenEmbedding(BuiltLayer):
             autocast=False,  # cast the rows that are read, not the whole table
         )
         self.dropout = keras.layers.Dropout(dropout)
+
+    def get_weights(self) -> list[np.ndarray]:
+        """The vectors as the layer returns them."""
+        return [self.table.numpy() * self.embedding_dim**0.5]
+
+    def set_weights(self, weights: Sequence[Any]) -> None:
+        """Take vectors, such as pretrained ones, that the layer will return as they are."""
+        super().set_weights([np.asarray(each) / self.embedding_dim**0.5 for each in weights])
 
     def call(self, token_ids: Tensor, training: bool = False) -> Tensor:
         vectors = ops.take(self.table, token_ids, axis=0) * self.embedding_dim**0.5

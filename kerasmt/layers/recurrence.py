@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 import keras
 from keras import ops, tree
 
-from kerasmt.internals import all_layers
+from kerasmt.internals import all_layers, state_unlocked
 from kerasmt.kernels.loops import ON_TENSORFLOW, scan
 from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.cells import ACTIVATIONS, CELLS
+from kerasmt.layers.low_rank import LowRankUpdate, adapt_cell
 from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
@@ -65,6 +66,7 @@ class Recurrence(BuiltLayer):
         super().__init__(**kwargs)
         check_choice("activation", activation, ACTIVATIONS)
         self.input_dim, self.units, self.activation = input_dim, units, activation
+        self.updates: dict[str, LowRankUpdate] | None = None
         returns = {"return_sequences": True, "return_state": True}
         if isinstance(cell, keras.layers.Layer):
             self.cell_name = None
@@ -150,9 +152,20 @@ class Recurrence(BuiltLayer):
         opened = ops.sigmoid(ops.add(*(term[..., : 2 * self.units] for term in both)))
         return ops.stack(ops.split(opened, 2, axis=-1), axis=2)
 
+    def enable_lora(self, rank: int) -> None:
+        """Train only a low-rank update of each kernel."""
+        with state_unlocked(self):
+            self.updates = adapt_cell(self.stock.cell, rank)
+
+    def _kernel(self, name: str) -> Tensor:
+        kernel = getattr(self.stock.cell, name)
+        if self.updates:
+            kernel = self.updates[name].added_to(ops.cast(kernel, "float32"))
+        return self.cast(kernel)
+
     def _runs_on_cudnn(self) -> bool:
         supported = CELLS[str(self.cell_name)].runs_on_cudnn and self.activation == "tanh"
-        return supported and ON_TENSORFLOW and xla.has_gpu()
+        return supported and not self.updates and ON_TENSORFLOW and xla.has_gpu()
 
     def _call_stock(
         self, inputs: Tensor, state: State, context: Tensor | None, training: bool
@@ -173,17 +186,17 @@ class Recurrence(BuiltLayer):
         bias = self.stock.cell.bias
         bias = self.cast(bias[0] if self.cell_name == "gru_reset_after" else bias)
         if context is None:
-            return self.cast(self.stock.cell.kernel), bias
+            return self._kernel("kernel"), bias
         return self._kernels()[0], ops.add(context, bias)
 
     def _kernels(self) -> list[Tensor]:
         """W and C. The gradient of a split is several times quicker than that of a slice."""
-        return ops.split(self.cast(self.stock.cell.kernel), [self.input_dim])
+        return ops.split(self._kernel("kernel"), [self.input_dim])
 
     def _stages(self) -> list[Stage]:
         name, cell = str(self.cell_name), self.stock.cell
         widths = [gates * self.units for gates, _ in CELLS[name].stages]
-        kernels = split_by_stage(self.cast(cell.recurrent_kernel), widths)
+        kernels = split_by_stage(self._kernel("recurrent_kernel"), widths)
         bias = self.cast(cell.bias[1]) if name == "gru_reset_after" else None
         updates = cells.updates(name, self.activation)
         return [Stage(*pair, bias) for pair in zip(updates, kernels, strict=True)]

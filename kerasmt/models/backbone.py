@@ -10,11 +10,16 @@ import keras_hub
 import numpy as np
 from keras import ops, tree
 
-from kerasmt.internals import all_layers
+from kerasmt.inherited import PartOfAPreset, refused
+from kerasmt.internals import all_layers, draw_with
+from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import SoftmaxOutput
 from kerasmt.layers.sequences import masked_mean, sentence_lengths
+from kerasmt.models import outline
+from kerasmt.models.adapting import Adaptable
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
+from kerasmt.models.symbolic import takes_keras_inputs
 from kerasmt.startup import refuse_forked_child
 
 
@@ -57,7 +62,7 @@ class _RecordsOptions(type):
         return backbone
 
 
-class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
+class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
     """A language model that is conditioned on a source, with two views of the same weights.
 
     `call` reads whole sentences, for training and scoring. `encode`, `initial_state` and `step`
@@ -70,6 +75,8 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
     """
 
     output_layer: SoftmaxOutput
+
+    preset_file = "config.json"
 
     # What a task compiles with, unless it is told otherwise.
     peak_learning_rate = 0.003
@@ -103,6 +110,7 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         """The log prior of the start that each target takes, shape (batch,)."""
         return ops.zeros(ops.shape(inputs["target_ids"])[:1], "float32")
 
+    @takes_keras_inputs
     def sentence_vectors(self, source_ids: Tensor) -> Tensor:
         """One vector for each source: the memory's first tensor, or its mean over the words."""
         first = tree.flatten(self.encode(source_ids))[0]
@@ -115,6 +123,28 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
     def gates(self, source_ids: Tensor) -> Tensor:
         """The encoder's update and reset gates at each source token: (batch, source, 2, units)."""
         raise ValueError(f"This {type(self).__name__} has no gated recurrent encoder.")
+
+    def summary(self, *arguments: Any, **options: Any) -> None:
+        """List the parts, with the shapes of their outputs and the parts that each reads."""
+        keras.Model.summary(_diagram(self) or self, *arguments, **options)
+
+    @property
+    def token_embedding(self) -> keras.Layer | None:
+        """The word vectors of the target, or of a language model's one language."""
+        names = ("_token_embedding", "target_embedding", "embedding")
+        return next((getattr(self, name) for name in names if hasattr(self, name)), None)
+
+    @token_embedding.setter
+    def token_embedding(self, layer: keras.Layer) -> None:
+        self._token_embedding = layer
+
+    export = refused("It knows only token ids. Export the task that holds it.")
+    get_quantization_layer_structure = refused('Only quantize("int8") is supported.')
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in {"encode", "sentence_vectors"} & vars(cls).keys():
+            setattr(cls, name, takes_keras_inputs(vars(cls)[name]))
 
     def _finish(self, options: dict[str, Any], default_policy: keras.DTypePolicy) -> None:
         if not isinstance(getattr(self, "output_layer", None), SoftmaxOutput):
@@ -129,6 +159,7 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         if not all(layer.built for layer in all_layers(self)):
             ids = np.array([[1, 0]], "int32")
             self({"source_ids": ids, "target_ids": ids})
+        outline.name_parts(self)
         for layer in all_layers(self):
             if layer.dtype_policy is default_policy or layer.dtype_policy is self.dtype_policy:
                 layer.dtype_policy = self.dtype_policy
@@ -151,6 +182,15 @@ class Backbone(keras_hub.models.Backbone, metaclass=_RecordsOptions):
         return None
 
 
+def _diagram(model: Any) -> keras.Model | None:
+    backbone = (
+        getattr(model, "backbone", model) if isinstance(model, keras_hub.models.Task) else model
+    )
+    return outline.diagram(backbone) if ON_TENSORFLOW and isinstance(backbone, Backbone) else None
+
+
+draw_with(_diagram)
+
 _Backbone = TypeVar("_Backbone", bound=Backbone)
 
 
@@ -158,5 +198,8 @@ def copy_without_dropout(backbone: _Backbone) -> _Backbone:
     """A trainable twin whose training path gives the values of the plain one."""
     config = backbone.get_config() | {"trainable": True}
     copy = type(backbone).from_config(config | {"dropout": 0.0} if "dropout" in config else config)
+    if backbone.lora_rank:
+        copy.enable_lora(*backbone.adaptations()["lora"])
+        copy.trainable = True
     copy.set_weights(backbone.get_weights())
     return copy

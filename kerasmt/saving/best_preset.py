@@ -30,8 +30,11 @@ class BestPreset(keras.callbacks.Callback):
             check_writable(self.folder)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.on_validation(logs)
+
+    def on_validation(self, logs: dict[str, Any]) -> None:
         score = (logs.get("val_bleu", 0.0), -logs.get("val_perplexity", math.inf))
         if not is_chief(self.model.distribute_strategy) or math.isnan(score[1]):
             return
         if score >= stored_score(self.folder):
-            write_preset(self.model, self.folder, score=score)
+            write_preset(self.model, self.folder, score=score, figures=logs)

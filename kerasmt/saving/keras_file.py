@@ -1,4 +1,4 @@
-"""Opening a `.keras` file under the same checks as a preset."""
+"""Opening a `.keras` file under the same checks as a preset, and making one smaller."""
 
 import json
 import zipfile
@@ -7,6 +7,7 @@ from typing import Any
 
 import keras
 
+from kerasmt.saving.weights_file import compressed
 from kerasmt.training.trainer import Trainer
 from kerasmt.trust import check_stored_classes, naming_damage
 
@@ -25,3 +26,14 @@ def read_keras_file(path: Path, compile: bool = True) -> Any:
     if not isinstance(model, Trainer):
         raise ValueError(f"{path} holds a {type(model).__name__}, with no tokenizers.")
     return model
+
+
+def compress_keras_file(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            is_weights = name.endswith(".h5")
+            # HDF5 seeks within its file, which a compressed member would make slow.
+            method = zipfile.ZIP_STORED if is_weights else zipfile.ZIP_DEFLATED
+            archive.writestr(name, compressed(content) if is_weights else content, method)

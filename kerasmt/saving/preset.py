@@ -15,7 +15,7 @@ import kerasmt
 from kerasmt import atomic
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_choice
-from kerasmt.saving import weights_file
+from kerasmt.saving import card, weights_file
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.trust import check_stored_classes, naming_damage
@@ -35,13 +35,13 @@ def _fingerprint(documents: dict[str, Any]) -> str:
             return {key: essence(value) for key, value in part.items() if key not in _FREE_TO_EDIT}
         return list(map(essence, part)) if isinstance(part, list | tuple) else part
 
-    described = [essence(documents[name]) for name in (BACKBONE_FILE, PREPROCESSOR_FILE)]
-    return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
+    parts = [essence(documents[name]) for name in (BACKBONE_FILE, PREPROCESSOR_FILE)]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def check_writable(folder: Path) -> None:
+def check_writable(folder: Path, *others: str) -> None:
     """Refuse a folder in which a preset's files would replace another program's."""
-    names = (WEIGHTS_FILE, BACKBONE_FILE, PREPROCESSOR_FILE, METADATA_FILE)
+    names = (WEIGHTS_FILE, BACKBONE_FILE, PREPROCESSOR_FILE, METADATA_FILE, *others)
     if folder.is_file():
         raise FileExistsError(f"{folder} is a file, and a preset is a folder. Choose another name.")
     if clashes := [name for name in names if (folder / name).exists()]:
@@ -58,16 +58,21 @@ def write_preset(
     folder: str | os.PathLike[str],
     weights_dtype: str = "float32",
     score: tuple[float, ...] = (),
+    figures: dict[str, Any] | None = None,
 ) -> None:
     """`score` goes inside the weights' file, so that no crash can part the two."""
     check_choice("weights_dtype", weights_dtype, weights_file.DTYPES)
     check_writable(Path(folder))
+    if task.has_task_weights():
+        raise ValueError(
+            "A preset holds only the backbone's weights, and this task has more. Use save."
+        )
     documents: dict[str, Any] = {
-        BACKBONE_FILE: keras.saving.serialize_keras_object(task.backbone),
-        PREPROCESSOR_FILE: keras.saving.serialize_keras_object(task.preprocessor),
-        METADATA_FILE: {
-            "format_version": FORMAT_VERSION,
-            "kerasmt_version": kerasmt.__version__,
+        BACKBONE_FILE: described(task.backbone),
+        PREPROCESSOR_FILE: described(task.preprocessor),
+        METADATA_FILE: versions()
+        | task.provenance
+        | {
             "task": task.kind,
             "task_options": task.stored_options(),
             "parameter_count": task.backbone.count_params(),
@@ -78,10 +83,27 @@ def write_preset(
     weights = weights_file.weights_as_bytes(
         task.backbone, weights_dtype, score=np.array(score, float), model_id=model_id
     )
+    files = {WEIGHTS_FILE: weights}
+    if card.may_write(Path(folder)):
+        files[card.FILE] = card.text(task, weights_dtype, figures or task.last_figures).encode()
+    write_files(Path(folder), documents, files)
+
+
+def described(layer: keras.Layer) -> dict[str, Any]:
+    config = keras.saving.serialize_keras_object(layer)
+    return {key: value for key, value in config.items() if key != "compile_config"}
+
+
+def versions() -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "kerasmt_version": kerasmt.__version__}
+
+
+def write_files(folder: Path, documents: dict[str, Any], files: dict[str, bytes]) -> None:
     with atomic.replacing_files(folder, first=METADATA_FILE) as staging:
         for name, document in documents.items():
             (staging / name).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-        (staging / WEIGHTS_FILE).write_bytes(weights)
+        for name, content in files.items():
+            (staging / name).write_bytes(content)
 
 
 def _attributes(weights: Path) -> dict[str, Any]:
@@ -95,7 +117,8 @@ def stored_score(folder: Path) -> tuple[float, ...]:
     return tuple(_attributes(folder / WEIGHTS_FILE).get("score", ()))
 
 
-def _built(config: dict[str, Any], path: Path, kind: type) -> Any:
+def read_layer(path: Path, kind: type) -> Any:
+    config = read_json(path)
     check_stored_classes(config, str(path))
     with naming_damage(path):
         layer = keras.saving.deserialize_keras_object(config, safe_mode=True)
@@ -104,29 +127,30 @@ def _built(config: dict[str, Any], path: Path, kind: type) -> Any:
     return layer
 
 
-def _check_parts_belong(folder: Path, documents: dict[str, Any], model_id: str | None) -> None:
-    """Weights fit any model of their shapes, and would write nonsense with it."""
-    if _attributes(folder / WEIGHTS_FILE).get("model_id") != model_id:
-        raise ValueError(
-            f"{folder / WEIGHTS_FILE} is another model's. Copy the whole preset again."
-        )
-    if model_id and not model_id.startswith(_fingerprint(documents)):
+def load_weights(backbone: Backbone, folder: Path) -> None:
+    """Weights fit any model of their shapes, and would write nonsense with it. So check the id."""
+    weights, model_id = folder / WEIGHTS_FILE, read_metadata(folder).get("model_id")
+    if not weights.is_file():
+        raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
+    if _attributes(weights).get("model_id") != model_id:
+        raise ValueError(f"{weights} is another model's. Copy the whole preset again.")
+    names = (BACKBONE_FILE, PREPROCESSOR_FILE)
+    if model_id and not model_id.startswith(
+        _fingerprint({name: read_json(folder / name) for name in names})
+    ):
         raise ValueError(
             f"{folder / BACKBONE_FILE} or {PREPROCESSOR_FILE} is not what the weights were saved "
             "with. Copy the whole preset again."
         )
+    with naming_damage(weights, "is damaged, or is another model's"):
+        weights_file.load_weights(backbone, weights)
 
 
-def read_preset(folder: Path, load_weights: bool = True) -> dict[str, Any]:
+def read_preset(folder: Path, with_weights: bool = True) -> dict[str, Any]:
     """The arguments of a task's constructor."""
-    metadata, weights = read_metadata(folder), folder / WEIGHTS_FILE
-    documents = {name: read_json(folder / name) for name in (BACKBONE_FILE, PREPROCESSOR_FILE)}
-    backbone = _built(documents[BACKBONE_FILE], folder / BACKBONE_FILE, Backbone)
-    preprocessor = _built(documents[PREPROCESSOR_FILE], folder / PREPROCESSOR_FILE, Preprocessor)
-    if load_weights:
-        if not weights.is_file():
-            raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
-        _check_parts_belong(folder, documents, metadata.get("model_id"))
-        with naming_damage(weights, "is damaged, or is another model's"):
-            weights_file.load_weights(backbone, weights)
-    return metadata.get("task_options", {}) | {"backbone": backbone, "preprocessor": preprocessor}
+    options = read_metadata(folder).get("task_options", {})
+    backbone = read_layer(folder / BACKBONE_FILE, Backbone)
+    preprocessor = read_layer(folder / PREPROCESSOR_FILE, Preprocessor)
+    if with_weights:
+        load_weights(backbone, folder)
+    return options | {"backbone": backbone, "preprocessor": preprocessor}

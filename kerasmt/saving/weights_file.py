@@ -14,9 +14,9 @@ import keras
 import numpy as np
 
 from kerasmt.internals import write_weights
+from kerasmt.models.quantizing import in_int8, is_worth_quantizing
 
 DTYPES = ("float32", "float16", "int8")
-_FEWEST_TO_QUANTIZE = 4096
 
 
 def _arrays(file: h5py.File) -> dict[str, np.ndarray | None]:
@@ -31,9 +31,25 @@ def _arrays(file: h5py.File) -> dict[str, np.ndarray | None]:
 
 
 def _quantized(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    others = tuple(axis for axis in range(matrix.ndim) if axis != np.argmax(matrix.shape))
-    scales = np.maximum(np.abs(matrix).max(axis=others, keepdims=True), 1e-30) / 127
-    return np.round(matrix / scales).astype(np.int8), scales
+    """What `quantize` has rounded is not rounded again."""
+    steps, scales = in_int8(matrix, binary=True)
+    return (steps, scales) if np.array_equal(steps * scales, matrix) else in_int8(matrix)
+
+
+def compressed(weights: bytes) -> bytes:
+    """The same HDF5 file, with its matrices compressed in a way that any reader undoes."""
+    smaller = io.BytesIO()
+    with h5py.File(io.BytesIO(weights)) as old, h5py.File(smaller, "w") as new:
+        for name, array in _arrays(old).items():
+            if array is None:
+                new.require_group(name)
+            elif is_worth_quantizing(array):
+                new.create_dataset(
+                    name, data=array, chunks=array.shape, shuffle=True, compression=9
+                )
+            else:
+                new[name] = array
+    return smaller.getvalue()
 
 
 def weights_as_bytes(model: keras.Model, dtype: str, **attributes: Any) -> bytes:
@@ -46,7 +62,7 @@ def weights_as_bytes(model: keras.Model, dtype: str, **attributes: Any) -> bytes
                 new.require_group(name)
             elif array.dtype.kind != "f" or dtype == "float32":
                 new[name] = array
-            elif dtype == "int8" and array.ndim > 1 and array.size >= _FEWEST_TO_QUANTIZE:
+            elif dtype == "int8" and is_worth_quantizing(array):
                 steps, new[f"scales/{name}"] = _quantized(array)
                 new.create_dataset(f"int8/{name}", data=steps, compression="gzip")
             else:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from kerasmt.saving import hub
 from kerasmt.trust import check_format
 
 FORMAT_VERSION = 1
@@ -24,7 +25,9 @@ def presets() -> list[str]:
 
 
 def locate(preset: str | os.PathLike[str]) -> Path:
-    """The folder of a preset, given as a path or as a name in the zoo."""
+    """The folder of a preset, given as a path, as a name in the zoo, or as `hf://user/name`."""
+    if str(preset).startswith(hub.PREFIX):
+        return hub.download(str(preset))
     path, names = Path(preset), presets()
     if (path / METADATA_FILE).is_file():
         return path

@@ -39,4 +39,4 @@ class Ensemble(Translating):
         preprocessors = [member.preprocessor for member in self.members]
         self.preprocessor = max(preprocessors, key=lambda each: each.length_ratio)
         backbones = [member.backbone for member in self.members]
-        self._inference = Inference(backbones, list(self.preprocessor.tokenizers()))
+        self._last_inference = Inference(backbones, list(self.preprocessor.tokenizers()))

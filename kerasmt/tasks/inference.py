@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from kerasmt.kernels.graphs import Graph, Graphs
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import MAX_DRAWS, MAX_TOKENS, check_count
+from kerasmt.options import MAX_DRAWS, check_count
 from kerasmt.search import (
     Constraint,
     Hypotheses,
@@ -23,6 +23,7 @@ from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
 from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.text.batches import by_length, widths
+from kerasmt.text.preprocessor import check_lengths
 from kerasmt.token_ids import Examples, Ints, TokenIds
 
 IDS = tf.TensorSpec([None, None], tf.int32)
@@ -64,15 +65,8 @@ class Request(NamedTuple):
             yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
 
 
-def check_lengths(examples: Examples) -> Examples:
-    for side, ids in examples.items():
-        if (too_long := np.flatnonzero(ids.lengths > MAX_TOKENS)).size:
-            kind = side.removesuffix("_ids") if len(examples) > 1 else "sentence"
-            raise ValueError(
-                f"{kind.capitalize()} {too_long[0] + 1:,} has {ids.lengths[too_long[0]]:,} tokens, "
-                f"and the limit is {MAX_TOKENS:,}. Split it into sentences."
-            )
-    return examples
+def _lora_ranks(backbones: Sequence[Backbone]) -> list[int | None]:
+    return [backbone.lora_rank for backbone in backbones]
 
 
 class Inference:
@@ -81,12 +75,21 @@ class Inference:
     def __init__(self, backbones: Sequence[Backbone], input_names: list[str]) -> None:
         """Several backbones are an ensemble. Alignments and vectors are the first one's."""
         inputs, first = dict.fromkeys(input_names, IDS), backbones[0]
-        self.backbones = backbones
+        self.backbones, self._input_names, self._ranks = (
+            backbones,
+            input_names,
+            _lora_ranks(backbones),
+        )
         self._score = Graph(lambda batch: mean_log_probs(backbones, batch), inputs)
         self._align = Graph(lambda batch: first.alignments(batch), inputs)
         self._vectors = Graph(lambda ids: tf.cast(first.sentence_vectors(ids), "float32"), IDS)
         self._beam = Graphs(lambda ids, *rest: search_beams(mean_decoder(backbones, ids), *rest))
         self._sample = Graphs(lambda ids, *rest: draw_samples(mean_decoder(backbones, ids), *rest))
+
+    def current(self) -> "Inference":
+        """Itself, or a new one if LoRA has added weights that its graphs do not read."""
+        is_stale = self._ranks != _lora_ranks(self.backbones)
+        return Inference(self.backbones, self._input_names) if is_stale else self
 
     def log_probs(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         """Every target token's log-probability, end symbols included, and each target's prior."""
@@ -142,3 +145,14 @@ class Inference:
             ]
             fields = [np.concatenate(field, axis=1) for field in zip(*parts, strict=True)]
             yield rows, Hypotheses(*fields)
+
+
+class Infers:
+    """For a class that keeps an `Inference`."""
+
+    _last_inference: Inference
+
+    @property
+    def _inference(self) -> Inference:
+        self._last_inference = self._last_inference.current()
+        return self._last_inference

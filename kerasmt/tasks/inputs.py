@@ -1,18 +1,25 @@
 """The forms in which users hand over text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
+import keras
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
+from kerasmt.text.elements import Columns
 
 
 def as_sentences(texts: str | Iterable[str]) -> list[str]:
     """One sentence or many, as a list."""
     if isinstance(texts, str):
         return [texts]
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):
+        return as_sentences(_one_column(texts))
+    if isinstance(texts, keras.utils.PyDataset):
+        return [
+            text for index in range(texts.num_batches) for text in _sentences_of_batch(texts[index])
+        ]
     if isinstance(texts, tf.Tensor):
         return [text.decode() for text in tf.reshape(texts, [-1]).numpy()]
     if isinstance(texts, tf.data.Dataset):
@@ -25,21 +32,47 @@ def as_sentences(texts: str | Iterable[str]) -> list[str]:
 
 
 def _dataset_rows(dataset: tf.data.Dataset, sides: int) -> Iterator[tuple[str, ...]]:
+    """All of its text. The sentences of one that holds pairs are its sources."""
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
-        raise ValueError("The data set repeats for ever. Drop .repeat(), and pass epochs instead.")
-    specs = tf.nest.flatten(dataset.element_spec)
-    if (
-        isinstance(dataset.element_spec, dict)
-        or [spec.dtype for spec in specs] != [tf.string] * sides
-    ):
-        wanted = "(source, target) tuples of strings" if sides == 2 else "strings"
-        raise ValueError(f"The data set must yield {wanted}, not {dataset.element_spec}.")
-    if specs[0].shape.rank == 0:
+        raise ValueError(
+            "The data set repeats for ever, and all of it is needed here. Use .take()."
+        )
+    specs = dataset.element_spec
+    has_sources = (
+        "source" in specs
+        if isinstance(specs, dict)
+        else isinstance(specs, tuple) and len(specs) > 1 and specs[1].dtype == tf.string
+    )
+    if sides == 1 and has_sources:
+        dataset = dataset.map(
+            lambda *item: item[0]["source"] if isinstance(item[0], dict) else item[0]
+        )
+    if all(spec.shape.rank == 0 for spec in tf.nest.flatten(specs)):
         dataset = dataset.batch(4096)  # far fewer trips between Python and TensorFlow
-    for element in dataset.as_numpy_iterator():
-        columns = [np.asarray(column, object).ravel() for column in tf.nest.flatten(element)]
-        for row in zip(*columns, strict=True):
-            yield tuple(text.decode() for text in row)
+    for element in dataset:
+        columns = Columns.of(element, sides)
+        if not columns.is_text:
+            raise ValueError(f"The data set must yield strings here, not {dataset.element_spec}.")
+        yield from zip(*columns.sides, strict=True)
+
+
+def _sentences_of_batch(batch: Any) -> list[str]:
+    return as_sentences(batch[0] if isinstance(batch, tuple) else batch)
+
+
+def _one_column(table: Any) -> Any:
+    """Iterating a data frame or a dictionary would give the names of its columns."""
+    names = list(table.keys() if isinstance(table, Mapping) else table.columns)
+    chosen = (
+        names
+        if len(names) == 1
+        else [name for name in names if str(name).lower() in ("source", "text")]
+    )
+    if len(chosen) != 1:
+        raise TypeError(
+            f"Expected sentences, not a table of {', '.join(map(str, names))}. Pass one column."
+        )
+    return table[chosen[0]]
 
 
 def as_aligned(sources: Any, targets: Any) -> tuple[list[str], list[str]]:

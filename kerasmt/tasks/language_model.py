@@ -16,14 +16,16 @@ from kerasmt.saving.saved_model import export_language_model
 from kerasmt.search import SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
-from kerasmt.tasks.inference import Request, check_lengths
+from kerasmt.tasks.fitting import Corpus
+from kerasmt.tasks.inference import Request
 from kerasmt.tasks.inputs import as_sentences, as_text
 from kerasmt.tasks.reading import Reader
-from kerasmt.tasks.task import Corpus, Task
+from kerasmt.tasks.task import Task
 from kerasmt.text.batches import Batches, RunningTextBatches
-from kerasmt.text.preprocessor import LanguageModelPreprocessor
+from kerasmt.text.preprocessor import LanguageModelPreprocessor, check_lengths
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.token_ids import Examples
+from kerasmt.training.feeds import Feed
 from kerasmt.training.strategies import is_chief
 
 DYNAMIC_RATE = 1.0
@@ -199,33 +201,57 @@ class LanguageModel(Task):
     def _as_corpus(self, x: Any, y: Any = None) -> TextCorpus:
         return as_text(x, y)
 
+    def _corpus_or_pipeline(self, x: Any, y: Any, weights: Any, steps: int | None) -> Any:
+        if not self.running_text:
+            return super()._corpus_or_pipeline(x, y, weights, steps)
+        if weights is not None:
+            raise ValueError("running_text reads across sentences, so they cannot have weights.")
+        return as_text(x, y)  # the streams are cut from the whole text
+
+    def _one_batch(self, x: Any, y: Any, weights: Any) -> Any:
+        return x if self.running_text else super()._one_batch(x, y, weights)
+
     def _training_batches(
-        self, examples: Examples, batch_size: int | None, batch_tokens: int | None, shuffle: bool
+        self,
+        examples: Examples,
+        batch_size: int | None,
+        batch_tokens: int | None,
+        shuffle: bool,
+        weights: np.ndarray | None = None,
     ) -> Batches:
         if not self.running_text:
-            return super()._training_batches(examples, batch_size, batch_tokens, shuffle)
+            return super()._training_batches(examples, batch_size, batch_tokens, shuffle, weights)
         text = examples["target_ids"]
         tokens = batch_tokens or defaults.suitable_batch_tokens(text.lengths.sum() + len(text)) // 2
         streams = batch_size or max(tokens // _WINDOW, 1)
         return RunningTextBatches(text, streams, _WINDOW, self.seed, shuffle)
 
     def _evaluation_batches(
-        self, corpus: Corpus, batch_size: int | None, batch_tokens: int | None = None
+        self,
+        corpus: Corpus,
+        batch_size: int | None,
+        batch_tokens: int | None,
+        weights: np.ndarray | None,
     ) -> Batches:
         if not self.running_text:
-            return super()._evaluation_batches(corpus, batch_size, batch_tokens)
+            return super()._evaluation_batches(corpus, batch_size, batch_tokens, weights)
         text = self._tokenized(corpus)["target_ids"]
         # Each stream starts from a blank state, so a short text is read as one.
         streams = batch_size or min(int(text.lengths.sum()) // 4000 + 1, _VALIDATION_STREAMS)
         return RunningTextBatches(text, streams, 4 * _WINDOW)
 
-    def _blank_state(self, batches: Batches) -> Nested:
+    def _blank_state(self, feed: Feed) -> Nested:
+        batches = getattr(feed, "batches", None)
         if not isinstance(batches, RunningTextBatches):
             return ()
         if self.distribute_strategy.num_replicas_in_sync > 1 or self.accumulation_steps > 1:
             raise ValueError(
                 "running_text trains on one device, without gradient accumulation. "
                 "Train on sentences to use either."
+            )
+        if self._overrides("call", "compute_loss", "compute_metrics"):
+            raise ValueError(
+                "running_text carries a state, which call and compute_loss cannot take."
             )
         return self.backbone.blank_state(batches.streams)
 

@@ -1,5 +1,6 @@
 """Scoring a text in order: with the state carried over, or learning as it goes, or both."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -59,10 +60,15 @@ class Reader:
     def __init__(self, backbone: LanguageBackbone) -> None:
         self._backbone = backbone
         self._state_spec = tf.nest.map_structure(tf.TensorSpec.from_tensor, backbone.blank_state(1))
-        self._read = Graph(self._read_stretch, IDS, IDS, self._state_spec)
+        # A graph for each rank of LoRA, which adds weights to read.
+        self._read = functools.cache(
+            lambda _: Graph(self._read_stretch, IDS, IDS, self._state_spec)
+        )
 
     def log_probs(self, text: TokenIds) -> np.ndarray:
-        return self._walk(self._read, _stretches(text, _STATIC_STRETCH, running=True))
+        return self._walk(
+            self._read(self._backbone.lora_rank), _stretches(text, _STATIC_STRETCH, running=True)
+        )
 
     def dynamic_log_probs(self, text: TokenIds, running: bool, rate: float) -> np.ndarray:
         """Score a stretch, then take a gradient step on it. A copy does the learning."""

@@ -14,22 +14,21 @@ from kerasmt.search import Hypotheses, SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
 from kerasmt.tasks.defaults import settled_seed
-from kerasmt.tasks.inference import Inference, Request, check_lengths
+from kerasmt.tasks.inference import Infers, Request
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
 from kerasmt.tasks.results import Candidates
 from kerasmt.text.cache import tokenize_corpus
-from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
+from kerasmt.text.preprocessor import TranslatorPreprocessor, check_lengths, encode_sentences
 from kerasmt.text.tokenizer import UNKNOWN, Tokenizer
 from kerasmt.token_ids import Ints, TokenIds
 
 Texts = str | Iterable[str]
 
 
-class Translating:
+class Translating(Infers):
     """The methods of whatever turns sources into targets."""
 
     preprocessor: TranslatorPreprocessor
-    _inference: Inference
 
     @property
     def source_tokenizer(self) -> Tokenizer:

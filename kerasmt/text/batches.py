@@ -5,11 +5,14 @@ So a resumed run sees what an unbroken one would have seen, and replicas agree w
 
 import bisect
 import functools
+import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 import numpy as np
 
+from kerasmt.corpora import CorpusError
 from kerasmt.token_ids import Examples, Ints, TokenIds
 
 Batch = dict[str, Any]
@@ -43,13 +46,50 @@ def by_length(sizes: Ints, budget: int, most: int | None = None) -> Iterator[Int
 
 
 class Batches(Protocol):
-    """A batch has a backbone's inputs, the `mask` of real targets, and its number of `tokens`."""
+    """A batch has a backbone's inputs, the `mask` of real targets, and perhaps a weight a row."""
 
     steps_per_epoch: int
     seed: int
 
-    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
-        """One replica's share of a batch. Its rows are a multiple of `multiple`."""
+    def batch(self, step: int, multiple: int = 1) -> Batch:
+        """Its rows are a multiple of `multiple`, so that replicas can share them."""
+
+
+def padded_batch(
+    examples: Examples, rows: Ints, size: int, weights: np.ndarray | None = None
+) -> Batch:
+    """These examples, and filler rows up to `size`, which the mask leaves out."""
+    filled = np.concatenate([rows, np.full(size - len(rows), rows[0])])
+    batch = {name: side.padded(filled) for name, side in examples.items()}
+    counted = (examples["target_ids"].lengths[filled] + 1) * (np.arange(size) < len(rows))
+    batch["mask"] = np.arange(batch["target_ids"].shape[1]) < counted[:, None]
+    return batch if weights is None else batch | {"weights": weights[filled].astype(np.float32)}
+
+
+def filled_size(count: int, multiple: int, most: int | None = None) -> int:
+    """One of few numbers of rows that holds `count`."""
+    full = _SIZES[bisect.bisect_left(_SIZES, count)]
+    return -(-min(full, most or full) // multiple) * multiple
+
+
+def trainable_rows(examples: Examples, max_length: int) -> tuple[Ints, Counter[str]]:
+    """The examples that are neither blank nor too long, and a count of the rest by reason."""
+    blank = np.logical_or.reduce([side.lengths == 0 for side in examples.values()])
+    too_long = ~blank & (widths(examples) - 1 > max_length)
+    skipped = {
+        "blank": int(blank.sum()),
+        f"longer than max_length={max_length}": int(too_long.sum()),
+    }
+    return np.flatnonzero(~blank & ~too_long), Counter(skipped)
+
+
+def report_skipped(skipped: Counter[str], kept: int) -> None:
+    reasons = " and ".join(f"{count:,} {reason}" for reason, count in skipped.items())
+    if not kept:
+        raise CorpusError(f"Nothing is left to train on, with {reasons}.")
+    if skipped.total():
+        message = f"Skipped {skipped.total():,} of {skipped.total() + kept:,} examples: {reasons}."
+        warnings.warn(message, stacklevel=4)
 
 
 class SentenceBatches:
@@ -63,6 +103,7 @@ class SentenceBatches:
         seed: Chooses the order.
         shuffle: If false, the examples stay in their order and are not bucketed.
         noise: Given the examples, a batch's rows and a seed, returns changed examples or None.
+        weights: Multiply each example's loss.
     """
 
     def __init__(
@@ -74,8 +115,10 @@ class SentenceBatches:
         seed: int = 0,
         shuffle: bool = True,
         noise: Callable[[Examples, Ints, str], Examples | None] | None = None,
+        weights: np.ndarray | None = None,
     ) -> None:
         self.examples, self.seed, self._noise = examples, seed, noise
+        self._weights = weights
         self._rows, self._batch_size, self._shuffle = rows.astype(np.int32), batch_size, shuffle
         self._sizes = widths(examples)[rows].astype(np.int16)
         if batch_tokens:
@@ -100,20 +143,16 @@ class SentenceBatches:
         order, batches = self._plan(self.seed, epoch)
         return order[self._boundaries[batches[position]] : self._boundaries[batches[position] + 1]]
 
-    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
-        examples, rows = self.examples, self.rows(step)
-        if self._noise and (noisy := self._noise(examples, rows, f"{self.seed} {step}")):
+    def batch(self, step: int, multiple: int = 1) -> Batch:
+        examples, rows, weights = self.examples, self.rows(step), self._weights
+        noisy = self._noise and self._noise(examples, rows, f"{self.seed} {step}")
+        # Two sentences that are joined have no one weight.
+        if noisy and (weights is None or len(noisy["target_ids"]) == len(rows)):
+            weights = None if weights is None else weights[rows]
             examples, rows = noisy, np.arange(len(noisy["target_ids"]))
-        full = _SIZES[bisect.bisect_left(_SIZES, len(rows))]
-        size = -(-min(full, self._batch_size or full) // (shards * multiple)) * multiple
-        own = rows[index::shards]
-        # Filler rows have weight zero. They also keep a replica from getting nothing.
-        filled = np.concatenate([own, np.full(size - len(own), rows[0])])
-        batch = {name: side.padded(filled) for name, side in examples.items()}
-        target_lengths = examples["target_ids"].lengths
-        counted = (target_lengths[filled] + 1) * (np.arange(size) < len(own))
-        mask = np.arange(batch["target_ids"].shape[1]) < counted[:, None]
-        return batch | {"mask": mask, "tokens": np.float32(target_lengths[rows].sum() + len(rows))}
+        return padded_batch(
+            examples, rows, filled_size(len(rows), multiple, self._batch_size), weights
+        )
 
 
 class RunningTextBatches:
@@ -131,7 +170,7 @@ class RunningTextBatches:
         self._row_length = -(-len(self._ids) // self.streams)
         self.steps_per_epoch = -(-self._row_length // window)
 
-    def shard(self, step: int, index: int = 0, shards: int = 1, multiple: int = 1) -> Batch:
+    def batch(self, step: int, multiple: int = 1) -> Batch:
         epoch, position = divmod(step, self.steps_per_epoch)
         total = len(self._ids)
         shift = np.random.default_rng([self.seed, epoch]).integers(total) if self._shuffle else 0
@@ -144,5 +183,4 @@ class RunningTextBatches:
             "previous_ids": self._ids[(places + shift - 1) % total],
             "target_ids": self._ids[(places + shift) % total],
             "mask": mask,
-            "tokens": np.float32(mask.sum()),
         }

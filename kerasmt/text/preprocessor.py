@@ -1,6 +1,6 @@
 """A task's tokenizers, and what it knows of the lengths of its sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import keras
@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
+from kerasmt.inherited import PartOfAPreset, refused
 from kerasmt.options import MAX_TOKENS, check_count
 from kerasmt.registry import register
 from kerasmt.text.noise import ProseNoise
@@ -30,12 +31,28 @@ def tokenize_sentences(tokenizer: Tokenizer, texts: tf.Tensor) -> tf.RaggedTenso
     return tokenizer.tokenize(tf.strings.regex_replace(texts, f"^{WHITE_SPACE}+$", ""))
 
 
+def check_lengths(examples: Examples) -> Examples:
+    for side, ids in examples.items():
+        if (too_long := np.flatnonzero(ids.lengths > MAX_TOKENS)).size:
+            kind = side.removesuffix("_ids") if len(examples) > 1 else "sentence"
+            raise ValueError(
+                f"{kind.capitalize()} {too_long[0] + 1:,} has {ids.lengths[too_long[0]]:,} tokens, "
+                f"and the limit is {MAX_TOKENS:,}. Split it into sentences."
+            )
+    return examples
+
+
 def with_end_symbols(token_ids: tf.RaggedTensor) -> tf.Tensor:
     return tf.pad(token_ids.to_tensor(), [[0, 0], [0, 1]])
 
 
-class Preprocessor(keras_hub.models.Preprocessor):
+class Preprocessor(PartOfAPreset, keras_hub.models.Preprocessor):
     """Holds a tokenizer for each of a backbone's inputs."""
+
+    preset_file = "preprocessor.json"
+    quantize = stateless_call = compute_output_spec = refused(
+        "It works on strings, and has no weights."
+    )
 
     def __init__(self, max_length: int = 100, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -55,14 +72,27 @@ class Preprocessor(keras_hub.models.Preprocessor):
         """What changes the batches that `fit` cuts from these rows."""
         return None
 
-    def call(self, x: Any, y: Any = None) -> dict[str, tf.Tensor]:
-        """A backbone's inputs, from a batch of strings for each tokenizer."""
-        pairs = zip(self.tokenizers().items(), (x, y), strict=False)
-        return {
-            name: with_end_symbols(tokenize_sentences(tokenizer, texts))
-            for (name, tokenizer), texts in pairs
-            if texts is not None
-        }
+    def call(self, x: Any, y: Any = None, sample_weight: Any = None) -> dict[str, tf.Tensor]:
+        """A backbone's inputs, and any `weight`, from a string or a batch for each tokenizer.
+
+        `x` may also be a dictionary of `source` and `target`, or of `text`.
+        """
+        if isinstance(x, Mapping):
+            sample_weight = x.get("weight", x.get("sample_weight", sample_weight))
+            x, y = (
+                (x["source"], x.get("target"))
+                if "source" in x
+                else (x.get("text", x.get("target")), None)
+            )
+        if len(self.tokenizers()) == 1 and y is not None:
+            y, sample_weight = None, y
+        inputs = {} if sample_weight is None else {"weight": tf.cast(sample_weight, tf.float32)}
+        for (name, tokenizer), texts in zip(self.tokenizers().items(), (x, y), strict=False):
+            if texts is not None:
+                texts = tf.convert_to_tensor(texts, tf.string)
+                ids = with_end_symbols(tokenize_sentences(tokenizer, tf.reshape(texts, [-1])))
+                inputs[name] = ids[0] if texts.shape.rank == 0 else ids
+        return inputs
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "max_length": self.max_length}

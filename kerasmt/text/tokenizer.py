@@ -11,6 +11,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
+from kerasmt.inherited import PartOfAPreset, refused
 from kerasmt.kernels.graphs import Graph
 from kerasmt.options import MAX_SENTENCE_BYTES
 from kerasmt.token_ids import Ints, TokenIds
@@ -48,7 +49,7 @@ def python_strings(texts: tf.Tensor) -> list[str]:
     return [text.decode() for text in texts.numpy()]
 
 
-class Tokenizer(keras_hub.tokenizers.Tokenizer):
+class Tokenizer(PartOfAPreset, keras_hub.tokenizers.Tokenizer):
     """Cuts text into token ids, after Unicode composition and perhaps lowercasing.
 
     `encode` and `decode` work on Python values; `tokenize` and `detokenize` on tensors, and so
@@ -57,6 +58,10 @@ class Tokenizer(keras_hub.tokenizers.Tokenizer):
 
     splits_on_whitespace = False
     prose = False
+    preset_file = "tokenizer.json"
+    quantize = stateless_call = compute_output_spec = refused(
+        "It works on strings, and has no weights."
+    )
 
     def __init__(self, lowercase: bool = False, **kwargs: Any) -> None:
         super().__init__(**{"dtype": "int32", **kwargs})
@@ -67,11 +72,17 @@ class Tokenizer(keras_hub.tokenizers.Tokenizer):
         self._decode = Graph(self.detokenize, ids)
 
     def tokenize(self, inputs: tf.Tensor) -> tf.RaggedTensor:
-        """The ids of a vector of strings, without end symbols."""
-        return self._tokenize(normalize(tf.convert_to_tensor(inputs, tf.string), self.lowercase))
+        """The ids of a string or a vector of strings, without end symbols."""
+        texts = tf.convert_to_tensor(inputs, tf.string)
+        ids = self._tokenize(normalize(tf.reshape(texts, [-1]), self.lowercase))
+        return ids.values if texts.shape.rank == 0 else ids
 
     def detokenize(self, inputs: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
         """A string for each row of ids. End symbols are dropped."""
+        if not isinstance(inputs, tf.Tensor | tf.RaggedTensor):
+            inputs = tf.ragged.constant(inputs, tf.int32)
+        if inputs.shape.rank == 1:
+            return self.detokenize(inputs[None])[0]
         return self._detokenize(tf.ragged.boolean_mask(inputs, tf.not_equal(inputs, 0)))
 
     def encode(self, texts: Sequence[str]) -> TokenIds:

@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.lib.npyio import NpzFile
 
+from kerasmt.training.optimizer import innermost
 from kerasmt.training.run import Run
 from kerasmt.trust import check_format, naming_damage
 
@@ -31,13 +32,14 @@ def _named(callbacks: Sequence[Any]) -> Iterator[tuple[str, Any]]:
     """Name each callback by its class, so that adding another kind does not shift the rest."""
     kinds = [type(callback).__name__ for callback in callbacks]
     for index, callback in enumerate(callbacks):
-        if not isinstance(callback, Run):
-            yield f"{kinds[index]}.{kinds[:index].count(kinds[index])}", callback
+        yield f"{kinds[index]}.{kinds[:index].count(kinds[index])}", callback
 
 
 def _variables(model: keras.Model) -> dict[str, list[keras.Variable]]:
     """The backbone's variables include the state of dropout's random numbers."""
-    return {"model": model.backbone.variables, "optimizer": model.optimizer.variables}
+    in_backbone = set(map(id, model.backbone.variables))
+    of_subclass = [weight for weight in model.weights if id(weight) not in in_backbone]
+    return {"model": model.backbone.variables + of_subclass, "optimizer": model.optimizer.variables}
 
 
 class Checkpoint(NamedTuple):
@@ -55,7 +57,10 @@ class Checkpoint(NamedTuple):
             arrays[name] = getattr(callback, "best_weights", None) or []
         header |= {
             "format_version": FORMAT_VERSION,
-            "seed": run.batches.seed,
+            "seed": run.feed.seed,
+            "step": run.step,
+            "offset": run.offset,
+            "steps_per_pass": run.feed.steps_per_pass,
             "epoch": run.epoch,
             "position": run.position,
             "seconds": run.seconds,
@@ -89,13 +94,20 @@ class Checkpoint(NamedTuple):
 
     def restore_run(self, model: keras.Model, run: Run) -> None:
         for group, variables in _variables(model).items():
-            for variable, value in zip(variables, self.arrays[group], strict=True):
+            values = self.arrays[group]
+            if group == "optimizer" and len(values) != len(variables):
+                # One side trains in float16, whose loss scale comes before the optimiser's own.
+                variables = innermost(model.optimizer).variables
+                values = values[-len(variables) :]
+            for variable, value in zip(variables, values, strict=True):
                 variable.assign(value)
         carried = [tf.constant(value) for value in self.arrays["carried"]]
         run.state = tf.nest.pack_sequence_as(run.state, carried)
-        run.batches.seed, run.sums = self.header["seed"], np.array(self.header["sums"])
+        run.feed.seed, run.sums = self.header["seed"], np.array(self.header["sums"])
         run.epoch, run.position = self.header["epoch"], self.header["position"]
-        run.seconds = self.header["seconds"]
+        run.seconds, run.offset = self.header["seconds"], self.header.get("offset", 0)
+        run.step = self.header.get("step", run.epoch * (run.steps_per_epoch or 0) + run.position)
+        run.feed.steps_per_pass = run.feed.steps_per_pass or self.header.get("steps_per_pass")
 
     def restore_callbacks(self, callbacks: Sequence[Any]) -> None:
         for name, callback in _named(callbacks):

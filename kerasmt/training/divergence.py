@@ -23,21 +23,20 @@ class DivergenceGuard(keras.callbacks.Callback):
         self._untried: list[tf.Tensor] | None = None
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
-        if batch % _STEPS_BETWEEN_COPIES == 0:
+        if batch % _STEPS_BETWEEN_COPIES == 0 or self._good is None:
             # TensorFlow puts off the copying until the update, which writes new values anyway.
             self._untried = [tf.identity(weight.value) for weight in self.model.weights]
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        finite = math.isfinite(logs["loss"])
+        finite = math.isfinite(logs.get("loss", 0.0))
         if self._untried is not None and (finite or self._good is None):
             self._good, self._untried = self._untried, None
         if not finite:
             self._recover()
-        elif batch + 1 == self._run.steps_per_epoch or self.model.stop_training:
-            self._check_weights()  # no further step would show that the last update broke them
 
-    def _check_weights(self) -> None:
-        if not all(math.isfinite(tf.reduce_sum(weight.value)) for weight in self.model.weights):
+    def check_weights(self) -> None:
+        weights = self.model.weights
+        if self._good and not all(math.isfinite(tf.reduce_sum(each.value)) for each in weights):
             self._recover()
 
     def _recover(self) -> None:

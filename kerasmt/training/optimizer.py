@@ -16,8 +16,9 @@ class ScheduledAdam(SkipsGradientSum, keras.optimizers.Adam):
     """Adam with clipping and weight decay, whose rate follows the progress of a run.
 
     The rate rises linearly to `learning_rate` over the first `warmup` of the run, and falls
-    linearly to zero at its end. `fit` sets `progress` from steps or from time, so callbacks
-    that change `learning_rate` still work: they move the peak.
+    linearly to zero at its end. `fit` sets `progress` from steps or from time, so a
+    callback that changes `learning_rate` moves the peak. A `LearningRateScheduler` takes the
+    schedule's place.
 
     Args:
         learning_rate: The peak.
@@ -80,3 +81,10 @@ def fixed_rate(optimizer: keras.Optimizer) -> float | None:
     """The learning rate, unless it is a schedule."""
     rate = innermost(optimizer).get_config()["learning_rate"]
     return rate if isinstance(rate, float) else None
+
+
+def applied_rate(optimizer: keras.Optimizer) -> float:
+    """The rate of the last step."""
+    inner = innermost(optimizer)
+    factor = inner.rate_factor() if isinstance(inner, ScheduledAdam) else 1.0
+    return float(ops.multiply(inner.learning_rate, factor))

@@ -16,6 +16,7 @@ from kerasmt.training.checkpoint import Checkpoint
 from kerasmt.training.optimizer import fixed_rate
 from kerasmt.training.run import Run
 from kerasmt.training.strategies import from_chief, is_chief
+from kerasmt.trust import naming_damage
 
 CHECKPOINT_FILE = "state.npz"
 LOCK_FILE = "lock"
@@ -76,8 +77,8 @@ class Resume(keras.callbacks.Callback):
                 stack.enter_context(sole_writer(self.folder))
             self._stored = self._read(model)
             if self._stored:
-                model.make_train_function()  # builds the optimiser
-                self._stored.restore_run(model, run)
+                with naming_damage(self.folder / CHECKPOINT_FILE, "does not fit this model"):
+                    self._stored.restore_run(model, run)
             stopped_early = bool(self._stored and self._stored.header["stopped_early"])
             self.done = stopped_early or (run.out_of_time and run.position == 0)
             self._saved_at = run.seconds
@@ -116,7 +117,7 @@ class Resume(keras.callbacks.Callback):
         old = stored.header["identity"]
         if "learning_rate" in old and self._identity["learning_rate"] == stored.header["rate_now"]:
             self._identity["learning_rate"] = old["learning_rate"]  # a callback has moved it
-        if changed := [key for key in old if old[key] != self._identity.get(key)]:
+        if changed := [key for key in old if old[key] != self._identity.get(key, old[key])]:
             raise ValueError(
                 f"{self.folder} holds a run with other settings: {', '.join(changed)}. "
                 "Use the same ones, or choose another folder."

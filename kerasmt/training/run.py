@@ -1,53 +1,63 @@
 """Where one call of `fit` or `evaluate` stands: in the data, in time, and in its running sums."""
 
+import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import keras
 import numpy as np
-import tensorflow as tf
 
 from kerasmt.kernels.tensors import Nested
+from kerasmt.text.batches import Batch
+from kerasmt.training.feeds import CorpusFeed, Feed
 
-# (iterator, carried state, progress, signals) -> (sums, the signals' mean over replicas, state)
-GraphStep = Callable[[Any, Nested, Any, Any], tuple[Any, Any, Nested]]
+# (batch, carried state, progress, signals) -> (sums, the signals' mean over replicas, state, logs)
+GraphStep = Callable[[Batch, Nested, Any, Any], tuple[Any, Any, Nested, dict[str, Any]]]
+
+# An epoch of unknown length warms up over this many steps, and then holds its rate.
+_BLIND_WARMUP_STEPS = 50
+_BLIND_PROGRESS = 0.05
 
 
 class Pass:
     """One pass over some batches."""
 
     def __init__(self, blank_state: Nested = ()) -> None:
-        self._blank_state = blank_state
-        self.restart()
-
-    def restart(self) -> None:
+        self._blank_state = self.state = blank_state
         self.sums = np.zeros(3)  # of the loss, of -log P, and of tokens
-        self.state = self._blank_state
+        self._own_logs: dict[str, float] = {}
 
-    def advance(self, step: GraphStep, iterator: Any) -> None:
-        self._take(step, iterator, 0.0, [0.0, 0.0])
+    def advance(self, step: GraphStep, batch: Batch) -> None:
+        self._take(step, batch, 0.0, [0.0, 0.0])
 
-    def _take(self, step: GraphStep, iterator: Any, progress: float, signals: list[float]) -> Any:
+    def _take(self, step: GraphStep, batch: Batch, progress: float, signals: list[float]) -> Any:
         arguments = np.float32(progress), np.array(signals, np.float32)
-        sums, agreed, self.state = step(iterator, self.state, *map(tf.constant, arguments))
+        sums, agreed, self.state, logs = step(batch, self.state, *arguments)
         self.sums += sums.numpy()
+        self._own_logs = {name: value.numpy().tolist() for name, value in logs.items()}
         return agreed.numpy()
 
     def logs(self) -> dict[str, float]:
+        """The means so far, and whatever a subclass's own step last returned."""
+        if self._own_logs and not self.sums[2]:
+            return dict(self._own_logs)
         loss, surprise = self.sums[:2] / max(self.sums[2], 1)
-        return {"loss": float(loss), "perplexity": math.exp(min(surprise, 700))}
+        return {"loss": float(loss), "perplexity": math.exp(min(surprise, 700))} | self._own_logs
 
 
-class Run(Pass, keras.callbacks.Callback):
+class Run(Pass):
     """The passes of one `fit`. It ends with its epochs or its minutes, whichever comes first.
 
     Attributes:
+        steps_per_epoch: None if an epoch is one pass of a pipeline.
         identity: What must be the same for a stored run to be this one.
         epoch: The epoch that is under way.
         position: The steps of that epoch that are done.
+        step: The steps of the run that are done.
+        offset: The steps of earlier runs, after which this one's batches of a corpus come.
         seconds: The training time so far. All workers hold the same figure.
+        held_progress: What the optimiser is told, if a callback sets the rate in its place.
         stop_wanted: Set it to ask every worker to pause.
         stop_agreed: Some worker has asked.
         diverged: The loss stopped being finite.
@@ -55,58 +65,86 @@ class Run(Pass, keras.callbacks.Callback):
 
     def __init__(
         self,
-        batches: Any,
-        steps_per_epoch: int,
+        feed: Feed,
+        steps_per_epoch: int | None,
         epochs: int | None,
         minutes: float | None,
         blank_state: Nested,
         identity: Callable[[], dict[str, Any]],
     ) -> None:
-        Pass.__init__(self, blank_state)
-        keras.callbacks.Callback.__init__(self)
-        self.batches, self.steps_per_epoch, self.identity = batches, steps_per_epoch, identity
-        self._total_steps = epochs * steps_per_epoch if epochs else math.inf
+        super().__init__(blank_state)
+        self.feed, self.identity, self.epochs = feed, identity, epochs
+        self.steps_per_epoch = steps_per_epoch or feed.steps_per_pass
         self._budget = 60 * minutes if minutes else math.inf
-        self.epoch = self.position = 0
+        self.epoch = self.position = self.step = self.offset = 0
         self.seconds = 0.0
+        self.held_progress: float | None = None
         self.stop_wanted = self.stop_agreed = self.diverged = False
-        self.first_step = 0
         self._origin: float | None = None
-        self._asked = 0
+        self._ended_at: float | None = None
+        self._stream: Iterator[Batch] | None = None
 
     @property
-    def step(self) -> int:
-        return self.epoch * self.steps_per_epoch + self.position
+    def expected_steps(self) -> int | None:
+        return self.steps_per_epoch or self.feed.steps_per_pass
 
     @property
     def out_of_time(self) -> bool:
         return self.seconds >= self._budget
 
-    def advance(self, step: GraphStep, iterator: Any) -> None:
-        self._asked += 1
-        if self._asked <= self.position:  # Keras begins a resumed epoch at its first step
-            return
-        if self.step % self.batches.steps_per_epoch == 0:
+    @property
+    def progress(self) -> float:
+        """The share of the run that is done, in the middle of the coming step."""
+        by_steps = 0.0
+        if self.epochs and self.expected_steps:
+            within = min(self.position, self.expected_steps - 1) + 0.5
+            by_steps = (self.epoch + within / self.expected_steps) / self.epochs
+        elif self.epochs:
+            warmth = min((self.position + 0.5) / _BLIND_WARMUP_STEPS, 1)
+            by_steps = warmth * min(_BLIND_PROGRESS, 1 / self.epochs)
+        return max(by_steps, self.seconds / self._budget)
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.epochs and not self.expected_steps:
+            return None
+        return self.seconds * max(1 / self.progress - 1, 0) if self.progress else None
+
+    @property
+    def epochs_done(self) -> float:
+        if self.position == 0 and self._ended_at is not None:
+            return self._ended_at
+        return self.epoch + min(self.position / (self.expected_steps or math.inf), 1)
+
+    def begin_at(self, epoch: int) -> None:
+        self.epoch, self.position, self.step = epoch, 0, epoch * (self.steps_per_epoch or 0)
+
+    def epoch_batches(self) -> Iterator[Batch]:
+        """What is left of this epoch."""
+        if self.position == 0:
+            self.sums = np.zeros(3)
+        if self.steps_per_epoch is None:
+            return itertools.islice(
+                self.feed.one_pass(self.offset + self.epoch), self.position, None
+            )
+        self._stream = self._stream or self.feed.endless(self.offset + self.step, self.position)
+        return itertools.islice(self._stream, max(self.steps_per_epoch - self.position, 0))
+
+    def advance(self, step: GraphStep, batch: Batch) -> None:
+        if (
+            isinstance(self.feed, CorpusFeed)
+            and (self.offset + self.step) % self.feed.batches.steps_per_epoch == 0
+        ):
             self.state = self._blank_state
-        progress = max((self.step + 0.5) / self._total_steps, self.seconds / self._budget)
         now = self.seconds if self._origin is None else time.monotonic() - self._origin
         # Clocks and signals differ between workers, so each step also averages them.
-        seconds, stop = self._take(step, iterator, progress, [now, self.stop_wanted])
+        progress = self.progress if self.held_progress is None else self.held_progress
+        seconds, stop = self._take(step, batch, progress, [now, self.stop_wanted])
         if self._origin is None:  # tracing the first step is not training time
             self._origin = time.monotonic() - self.seconds
         self.seconds, self.stop_agreed = float(seconds), bool(stop)
-        self.position += 1
-        if self.out_of_time:
-            self.model.stop_training = True
+        self.position, self.step = self.position + 1, self.step + 1
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        if epoch != self.epoch:
-            self.epoch, self.position = epoch, 0
-        if self.position == 0:
-            self.sums = np.zeros(3)
-        if self._origin is None:
-            self.first_step = self.step
-        self._asked = 0
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self.epoch, self.position = epoch + 1, 0
+    def end_epoch(self) -> None:
+        self._ended_at = self.epochs_done
+        self.epoch, self.position = self.epoch + 1, 0

@@ -1,47 +1,36 @@
 """Keras's `compile`, `fit` and `evaluate`, for text and with sums weighted by token."""
 
-import sys
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import keras
-import keras_hub
-import tensorflow as tf
 
 from kerasmt import internals
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.tensors import Nested
 from kerasmt.options import check_count, check_fraction, check_positive
-from kerasmt.text.batches import Batch, Batches
-from kerasmt.training import step, strategies
-from kerasmt.training.divergence import DivergenceGuard
+from kerasmt.text.batches import Batch
+from kerasmt.training import loop
+from kerasmt.training.feeds import Feed
 from kerasmt.training.muon import ScheduledMuon
 from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
-from kerasmt.training.resume import Resume
 from kerasmt.training.run import GraphStep, Pass, Run
+from kerasmt.training.steps import Steps
 
 Logs: TypeAlias = list[float] | dict[str, float]
 
 
-class _OpenEndedProgress(keras.callbacks.ProgbarLogger):
-    """A run that is measured in minutes has no last epoch to count towards."""
+class Trainer(Steps):
+    """Compiles, and runs the loops over a feed of batches. A subclass turns text into one."""
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.epochs = 1
-        super().on_epoch_begin(epoch, logs)
-        if self.verbose:
-            print(f"Epoch {epoch + 1}", flush=True)
-
-
-class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
-    """Runs Keras's training loop over `Batches`. A subclass turns text into those."""
-
-    training_dtype: str
+    optimizer: Any
     train_function: Any
     test_function: Any
-    _validation: Any
+    _trained_ids: tuple[int, ...] | None
+    _tested_rank: int | None = None
+    _scales_loss_at_once = True
+    current_run: Any  # where the `fit` or `evaluate` that is under way stands
 
     def compile(
         self,
@@ -81,32 +70,39 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
         check_fraction("label_smoothing", smoothing)
         if kwargs.pop("jit_compile", None) is True:
             warnings.warn("jit_compile is ignored: batches change in shape.", stacklevel=2)
+        scales_loss = kwargs.pop("auto_scale_loss", True)
         kwargs.pop("steps_per_execution", None)  # it changes no result, and crashes strategies
 
         with self.distribute_strategy.scope():
             if optimizer == "auto":
                 peak = float(learning_rate or self.backbone.peak_learning_rate)
-                optimizer = ScheduledAdam(peak, cooldown=cooldown)
+                optimizer = ScheduledAdam(peak, cooldown=cooldown, **self._optimizer_defaults())
             optimizer = keras.optimizers.get(optimizer)
             parts = gradient_accumulation_steps or optimizer.gradient_accumulation_steps or 1
             check_count("gradient_accumulation_steps", parts)
             if optimizer.gradient_accumulation_steps:  # Keras would weigh all batches alike
                 config = optimizer.get_config() | {"gradient_accumulation_steps": None}
                 optimizer = type(optimizer).from_config(config)
-            if isinstance(optimizer, ScheduledMuon) and self.training_dtype == "mixed_bfloat16":
-                optimizer.iteration_dtype = "bfloat16"
-            if self.training_dtype == "mixed_float16" and innermost(optimizer) is optimizer:
-                optimizer = keras.optimizers.LossScaleOptimizer(optimizer)
             internals.forget_compiled_metrics(self)
-            keras.Model.compile(self, optimizer, loss=loss, jit_compile=False, **kwargs)
-        self.accumulation_steps = parts
-        observe = internals.compiled_metrics(self) and self._observe
-        self._objective = Objective(smoothing, loss, observe)
-        self._current = Pass()
+            self.accumulation_steps, self._trained_ids = parts, None
+            keras.Model.compile(
+                self, optimizer, loss=loss, jit_compile=False, auto_scale_loss=False, **kwargs
+            )
+        if scales_loss and self._scales_loss_at_once:
+            self._scale_loss_if_needed()
+        self._wants_loss_scale = scales_loss
+        self._metrics_take_logits = _take_logits(
+            [kwargs.get("metrics"), kwargs.get("weighted_metrics")]
+        )
+        self._objective = Objective(
+            smoothing, loss, internals.compiled_metrics(self) and self._observe
+        )
+        self.current_run = Pass()
 
     def get_compile_config(self) -> dict[str, Any]:
         smoothing = self._objective.label_smoothing if self._objective.loss is None else None
         return super().get_compile_config() | {
+            "optimizer": keras.saving.serialize_keras_object(self.optimizer),  # as it is now
             "label_smoothing": smoothing,
             "gradient_accumulation_steps": self.accumulation_steps,
             "optimizer_built": self.optimizer.built,
@@ -115,137 +111,127 @@ class Trainer(internals.SkipsSymbolicBuild, keras_hub.models.Task):
     def compile_from_config(self, config: dict[str, Any]) -> None:
         options = keras.saving.deserialize_keras_object(config)
         built = options.pop("optimizer_built")
+        # The stored variables fit the optimiser as it was, so a loss scale is added only by `fit`.
+        self._scales_loss_at_once = False
         self.compile(**options)
+        del self._scales_loss_at_once
         if built:
             self._build_optimizer()
 
-    def train_step(self, data: tuple[Batch, Nested]) -> tuple[Tensor, Nested]:
-        """Update the weights from this replica's share of a batch."""
-        batch, state = data
-        weights = self.backbone.trainable_weights
-        setup = self.backbone, self._objective, self.training_dtype, self.optimizer.scale_loss
-        if self.accumulation_steps == 1:
-            gradients, sums, state = step.batch_gradients(*setup, batch, state)
-        else:
-            gradients, sums = step.accumulate(
-                lambda part: step.batch_gradients(*setup, part, state)[:2],
-                batch,
-                self.accumulation_steps,
-                weights,
-            )
-        step.apply_gradients(self.optimizer, gradients, weights)
-        return sums, state
-
-    def test_step(self, data: tuple[Batch, Nested]) -> tuple[Tensor, Nested]:
-        return self._objective(self.backbone, *data, training=False)
-
     def make_train_function(self, force: bool = False) -> None:
+        if not self.trainable_weights:
+            raise ValueError("Every weight is frozen, so there is nothing to train.")
+        if self._trained_ids not in (None, tuple(map(id, self.trainable_weights))):
+            self._reset_optimizer()  # something was frozen or thawed
+        if self._wants_loss_scale:
+            self._scale_loss_if_needed()
         if self.train_function is None or force:
             self._build_optimizer()
-            self.train_function = self._logged(self._graph_step(self.train_step, training=True))
+            if isinstance(inner := innermost(self.optimizer), ScheduledMuon):
+                inner.iteration_dtype = (
+                    "bfloat16" if "bfloat16" in self.training_dtype else "float32"
+                )
+            self.train_function = self._logged(
+                self._graph_step(self.train_step, self._carried, training=True)
+            )
 
     def make_test_function(self, force: bool = False) -> None:
-        if self.test_function is None or force:
-            self.test_function = self._logged(self._graph_step(self.test_step, training=False))
+        if self.test_function is None or force or self._tested_rank != self.backbone.lora_rank:
+            self._tested_rank = self.backbone.lora_rank
+            self.test_function = self._logged(
+                self._graph_step(self.test_step, self._carried, training=False)
+            )
 
     def get_metrics_result(self) -> dict[str, float]:
-        compiled = internals.compiled_metrics(self)
-        extra = compiled.result() if compiled and compiled.built else {}
-        return self._current.logs() | {name: float(value) for name, value in extra.items()}
+        results: dict[str, Any] = {}
+        for metric in self._other_metrics():
+            found = metric.result() if getattr(metric, "built", True) else {}
+            results |= found if isinstance(found, dict) else {metric.name: found}
+        logs = self.current_run.logs()
+        return logs | {name: float(value) for name, value in results.items() if name not in logs}
 
-    def _fit_batches(
-        self,
-        batches: Batches,
-        validation: Batches | None,
-        epochs: int | None,
-        minutes: float | None,
-        identity: Callable[[], dict[str, Any]],
-        callbacks: Any,
-        **kwargs: Any,
+    def _other_metrics(self) -> list[Any]:
+        """Those of `compile` and a subclass's own. Keras's `metrics` would walk every layer."""
+        own = [each for each in vars(self).values() if isinstance(each, keras.Metric)]
+        return [metric for metric in own if metric.name != "loss"]
+
+    def _run(
+        self, run: Run, validation: loop.Validation | None, callbacks: Any, verbose: Any
     ) -> keras.callbacks.History:
-        steps = kwargs.pop("steps_per_epoch", None) or batches.steps_per_epoch
-        run = Run(batches, steps, epochs, minutes, self._blank_state(batches), identity)
-        data = strategies.batch_dataset(
-            self.distribute_strategy, batches, lambda: run.first_step, self.accumulation_steps
-        )
-        ours: list[Any] = [run, DivergenceGuard(run), keras.callbacks.History()]
-        if epochs is None and kwargs["verbose"]:
-            ours.append(_OpenEndedProgress())
-        # A callback that adds to the logs goes before those that watch them, and one that saves
-        # the others' state goes after them.
-        callbacks = [*ours[:2], *(callbacks or []), *ours[2:]]
-        callbacks[2:] = sorted(callbacks[2:], key=lambda callback: getattr(callback, "order", 0))
-        if validation is not None:
-            # Keras only passes these on to `evaluate`, which reads `self._validation` instead.
-            kwargs["validation_data"] = data
-        self._current, self._validation = run, validation
-        internals.forget_initial_epoch(self)
-        last = sys.maxsize if epochs is None else epochs
+        callbacks = loop.listed(callbacks)
+        self.make_train_function()
+        inner = innermost(self.optimizer)
+        if isinstance(inner, ScheduledAdam) and any(
+            isinstance(each, keras.callbacks.LearningRateScheduler) for each in callbacks
+        ):
+            run.held_progress = inner.warmup
+        self.current_run = run
         try:
-            with ExitStack() as stack:
-                for callback in callbacks:
-                    if isinstance(callback, Resume):
-                        stack.enter_context(callback.joining(self, run, callbacks))
-                        kwargs["initial_epoch"] = last if callback.done else run.epoch
-                return keras.Model.fit(
-                    self,
-                    data,
-                    epochs=last,
-                    steps_per_epoch=steps,
-                    shuffle=False,
-                    callbacks=callbacks,
-                    **kwargs,
-                )
+            return loop.fit(self, run, validation, callbacks, verbose)
         finally:
-            self._current, self._validation = Pass(), None
+            self.current_run = Pass()
 
-    def _evaluate_batches(
-        self, batches: Batches, steps: int | None, return_dict: bool, **kwargs: Any
-    ) -> Logs:
-        outer, self._current = self._current, Pass(self._blank_state(batches))
-        data = strategies.batch_dataset(self.distribute_strategy, batches)
-        steps = min(steps or batches.steps_per_epoch, batches.steps_per_epoch)
+    def _evaluate_feed(
+        self, feed: Feed, steps: int | None, callbacks: Any, verbose: Any
+    ) -> dict[str, float]:
+        self.make_test_function()
+        outer, self.current_run = self.current_run, Pass(self._blank_state(feed))
         try:
-            logs = keras.Model.evaluate(self, data, steps=steps, return_dict=True, **kwargs)
+            return loop.evaluate(self, feed, steps, callbacks, verbose)
         finally:
-            self._current = outer
-        return logs if return_dict else list(logs.values())
+            self.current_run = outer
 
-    def _blank_state(self, batches: Batches) -> Nested:
+    def _optimizer_defaults(self) -> dict[str, Any]:
+        return {}
+
+    def _blank_state(self, feed: Feed) -> Nested:
         """What is carried from one batch to the next."""
         return ()
+
+    def _carried(self) -> Nested:
+        return self.current_run.state
 
     def _build_optimizer(self) -> None:
         if not self.optimizer.built:
             with self.distribute_strategy.scope():
-                self.optimizer.build(self.backbone.trainable_weights)
+                self.optimizer.build(self.trainable_weights)
+        self._trained_ids = tuple(map(id, self.trainable_weights))
 
-    def _observe(self, target_ids: Tensor, probabilities: Tensor) -> None:
-        internals.compiled_metrics(self).update_state(target_ids, probabilities)
+    def _reset_optimizer(self) -> None:
+        with self.distribute_strategy.scope():
+            self.optimizer = type(self.optimizer).from_config(self.optimizer.get_config())
+        self.train_function = self._trained_ids = None
 
-    def _graph_step(self, replica_step: Callable[[Any], Any], training: bool) -> GraphStep:
-        strategy, optimizer = self.distribute_strategy, innermost(self.optimizer)
-        if isinstance(strategy, tf.distribute.MirroredStrategy):
-            internals.use_unique_collective_keys(strategy)
+    def _scale_loss_if_needed(self) -> None:
+        if self.training_dtype == "mixed_float16" and innermost(self.optimizer) is self.optimizer:
+            with self.distribute_strategy.scope():
+                self.optimizer = keras.optimizers.LossScaleOptimizer(self.optimizer)
+            self.train_function = None
 
-        @tf.autograph.experimental.do_not_convert
-        def on_replica(batch: Batch, state: Nested, signals: Tensor) -> Nested:
-            sums, new = replica_step((batch, state))
-            kept = tf.nest.map_structure(lambda a, b: tf.cast(a, b.dtype), new, state)
-            return tf.concat([sums, signals / strategy.num_replicas_in_sync], axis=0), kept
-
-        def run(iterator: Any, state: Nested, progress: Tensor, signals: Tensor) -> Nested:
-            if training and isinstance(optimizer, ScheduledAdam):
-                optimizer.progress.assign(progress)
-            totals, state = strategy.run(on_replica, (next(iterator), state, signals))
-            totals = strategy.reduce("SUM", totals, axis=None)
-            return totals[:3], totals[3:], state
-
-        return run if self.run_eagerly else tf.function(run, autograph=False)
-
-    def _logged(self, graph_step: GraphStep) -> Callable[[Any], dict[str, float]]:
-        def function(iterator: Any) -> dict[str, float]:
-            self._current.advance(graph_step, iterator)
+    def _logged(self, graph_step: GraphStep) -> Callable[[Iterator[Batch]], dict[str, float]]:
+        def function(iterator: Iterator[Batch]) -> dict[str, float]:
+            self.current_run.advance(graph_step, next(iterator))
             return self.get_metrics_result()
 
         return function
+
+
+def _take_logits(metrics: Any) -> bool:
+    """All metrics get the same predictions. Those that only rank them can take either kind."""
+    objects = [each for each in keras.tree.flatten(metrics) if each is not None]
+    configs: list[Any] = [
+        each.get_config() if hasattr(each, "get_config") else {} for each in objects
+    ]
+    if not any(config.get("from_logits") for config in configs):
+        return False
+    for metric, config in zip(objects, configs, strict=True):
+        name = (
+            metric
+            if isinstance(metric, str)
+            else getattr(metric, "__name__", type(metric).__name__)
+        )
+        if not (config.get("from_logits") or "acc" in name.lower()):
+            raise ValueError(
+                f"One metric has from_logits=True, but {name} needs probabilities. Make them agree."
+            )
+    return True

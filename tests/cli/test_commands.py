@@ -149,6 +149,22 @@ def test_a_run_that_failed_before_any_step_takes_other_settings(command, tmp_pat
     command(line, "max_length=3")
 
 
+def test_a_run_stores_a_configuration_that_repeats_and_resumes_it(command, tmp_path):
+    config = 'Model = "feedforward"\ntrain = "a.fr"\noutput = "one"\nepochs = 9\n'
+    config += '[set]\nhidden_dim = 8\nembedding_dim = 8\ntokenizer = "word"\nlowercase = true\n'
+    (tmp_path / "run.toml").write_text(config)
+    command("train --config run.toml --epochs 1 --set hidden_dim=4")
+    command("train --config one/training/run.toml --output two")
+    one, two = map(kerasmt.LanguageModel.from_preset, ("one", "two"))
+    assert (one.backbone.options["hidden_dim"], one.tokenizer.lowercase) == (4, True)
+    small.assert_same_weights(one.get_weights(), two.get_weights())
+    assert "Resuming" in command("train --config one/training/run.toml --epochs 2").err
+    assert list(kerasmt.plots.learning_curves("one").lines[0].get_xdata()) == [1, 2]
+    for text, message in [("epoch = 3", "Did you mean 'epochs'"), ("epochs 3", "not valid TOML")]:
+        (tmp_path / "run.toml").write_text(text)
+        assert message in command("train --config run.toml", status=1).err
+
+
 def test_train_fine_tunes_a_preset(command, translator):
     command("train --from counting --train pairs.tsv --output run --epochs 8")
     tuned = kerasmt.Translator.from_preset("run")

@@ -20,21 +20,21 @@ def numbered(lengths, **options):
 
 
 @given(LENGTHS, SIZES, st.integers(1, 4), st.integers(0, 2))
-def test_the_shards_of_an_epoch_hold_each_sentence_once(lengths, size, shards, epoch):
+def test_the_batches_of_an_epoch_hold_each_sentence_once(lengths, size, shards, epoch):
     batches, seen = numbered(lengths, **size), []
     for step in range(epoch * batches.steps_per_epoch, (epoch + 1) * batches.steps_per_epoch):
-        parts = [batches.shard(step, index, shards) for index in range(shards)]
-        assert sum(part["mask"].sum() for part in parts) == parts[0]["tokens"]
-        seen += [row for part in parts for row in part["target_ids"][part["mask"][:, 0], 0]]
+        batch = batches.batch(step, shards)
+        assert len(batch["mask"]) % shards == 0
+        seen += list(batch["target_ids"][batch["mask"][:, 0], 0])
     assert sorted(seen) == list(range(1, len(lengths) + 1))
 
 
 @given(LENGTHS, st.integers(0, 200))
 def test_a_batch_depends_on_the_step_alone_and_keeps_its_budget(lengths, step):
     fresh, used = numbered(lengths, batch_tokens=64), numbered(lengths, batch_tokens=64)
-    used.shard(step + 1000)
-    np.testing.assert_array_equal(fresh.shard(step)["target_ids"], used.shard(step)["target_ids"])
-    assert fresh.shard(step)["target_ids"].size <= 64
+    used.batch(step + 1000)
+    np.testing.assert_array_equal(fresh.batch(step)["target_ids"], used.batch(step)["target_ids"])
+    assert fresh.batch(step)["target_ids"].size <= 64
 
 
 def test_shuffling_mixes_a_sorted_corpus_anew_each_epoch():
@@ -47,7 +47,7 @@ def test_shuffling_mixes_a_sorted_corpus_anew_each_epoch():
 def test_running_text_predicts_each_token_once_from_the_one_before(lengths, streams, shuffle):
     text = TokenIds.from_lists([range(1, length + 1) for length in lengths])
     batches, seen = RunningTextBatches(text, streams, 8, shuffle=shuffle), []
-    for batch in map(batches.shard, range(batches.steps_per_epoch)):
+    for batch in map(batches.batch, range(batches.steps_per_epoch)):
         pairs = batch["previous_ids"][batch["mask"]], batch["target_ids"][batch["mask"]]
         seen += zip(*pairs, strict=True)
     assert sorted(seen) == sorted(zip(np.roll(text.stream(), 1), text.stream(), strict=True))

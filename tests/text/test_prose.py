@@ -107,9 +107,8 @@ def test_noise_is_new_in_each_epoch_and_a_function_of_the_seed_and_the_step():
     def targets(seed, steps):
         model = prose_model(seed=seed)
         batches = model._training_batches(model._tokenized(CORPUS), len(CORPUS), None, False)
-        shards = [batches.shard(step) for step in steps]
-        assert all(shard["tokens"] == shard["mask"].sum() for shard in shards)
-        return [model.target_tokenizer.decode(shard["target_ids"][:1])[0] for shard in shards]
+        drawn = [batches.batch(step) for step in steps]
+        return [model.target_tokenizer.decode(batch["target_ids"][:1])[0] for batch in drawn]
 
     epochs = targets(0, range(600))
     assert epochs[::-50] == targets(0, range(600)[::-50])

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 import kerasmt
 from kerasmt.kernels import xla
-from kerasmt.training import precision, step
+from kerasmt.training import precision, update
 from tests import small
 
 pytestmark = pytest.mark.slow
@@ -126,6 +126,18 @@ def test_the_compiled_update_equals_the_plain_one(optimizer, monkeypatch):
     monkeypatch.setattr(tf, "function", watched)
     plain = trained()
     assert not any(compiled)
-    monkeypatch.setattr(step, "_FEWEST_WEIGHTS_TO_COMPILE", 0)
+    monkeypatch.setattr(update, "_FEWEST_WEIGHTS_TO_COMPILE", 0)
     small.assert_same_weights(trained(), plain, tolerance=1e-5)
     assert any(compiled) or xla.has_gpu()
+
+
+def test_fine_tuning_on_a_few_pairs_ends_early_and_leaves_other_words_alone(preset):
+    tuned, pairs = (
+        kerasmt.Translator.from_preset(preset),
+        kerasmt.ParallelCorpus([("one", "un")] * 8),
+    )
+    bias, unseen = tuned.backbone.output_layer.bias, tuned.target_tokenizer.token_to_id("<0x00>")
+    tuned.compile(learning_rate=0.01, label_smoothing=0.0)
+    before = bias.numpy()[unseen]
+    assert len(tuned.fit(pairs, minutes=10, verbose=0).epoch) == 12
+    assert abs(bias.numpy()[unseen] - before) < 0.01  # the usual epsilon would move it by 0.06

@@ -59,6 +59,13 @@ def test_a_run_stopped_by_signals_ends_as_an_unbroken_one(unbroken, tmp_path):
     small.assert_same_weights(run(tmp_path).get_weights(), unbroken.get_weights())
 
 
+def test_a_float16_run_resumes_exactly(tmp_path):
+    options = {"dtype": "mixed_float16", "epochs": 3}
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "a", signal_at(20), **options)
+    small.assert_same_weights(*(run(tmp_path / name, **options).get_weights() for name in "ab"))
+
+
 def test_running_text_resumes_with_its_carried_state(tmp_path):
     options = {"name": "rnn", "cell": "rnn", "running_text": True, "epochs": 3}
     with pytest.raises(KeyboardInterrupt):

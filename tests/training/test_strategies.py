@@ -20,9 +20,9 @@ def mirrored(replicas):
     return tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(replicas)])
 
 
-def three_steps(name, optimizer, replicas=1, parts=1):
+def three_steps(name, optimizer, replicas=1, parts=1, dtype="float32"):
     with (mirrored(replicas) if replicas > 1 else tf.distribute.get_strategy()).scope():
-        model = small.task(name, CORPUS)
+        model = small.task(name, CORPUS, dtype=dtype)
         chosen = keras.optimizers.SGD(1.0, global_clipnorm=0.05) if optimizer == "sgd" else "auto"
         model.compile(chosen, gradient_accumulation_steps=parts, run_eagerly=replicas * parts == 1)
     before, text = model.get_weights(), small.text_for(model, CORPUS)
@@ -54,6 +54,13 @@ def test_replicas_and_accumulation_give_the_one_device_weights(name, optimizer, 
     small.assert_same_weights(model.get_weights(), expected.get_weights(), 1e-5)
     for key, values in expected_logs.items():
         assert logs[key] == pytest.approx(values, rel=1e-5)
+
+
+def test_replicas_in_float16_stay_close_to_one_device_in_float32():
+    model, _ = three_steps("rctm1", "sgd", 2, dtype="mixed_float16")
+    small.assert_same_weights(
+        model.get_weights(), on_one_device("rctm1", "sgd")[0].get_weights(), 2e-3
+    )
 
 
 def test_a_model_from_a_strategy_opens_translates_and_exports_without_one(tmp_path):

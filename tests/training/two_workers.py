@@ -48,7 +48,8 @@ def work(folder, dies):
         keras.callbacks.LambdaCallback(on_train_batch_end=die),
     ]
     options = {"epochs": EPOCHS, "batch_size": BATCH_SIZE, "verbose": 0}
-    history = model.fit(corpus, validation_data=corpus, callbacks=callbacks, **options).history
+    pipeline = kerasmt.TextCorpus(corpus).to_dataset().shuffle(PAIRS).batch(BATCH_SIZE)
+    history = model.fit(corpus, validation_data=pipeline, callbacks=callbacks, **options).history
     folder.mkdir(exist_ok=True)
     np.savez(folder / "weights.npz", *model.get_weights())
     (folder / "history.json").write_text(json.dumps(history))

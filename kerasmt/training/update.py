@@ -11,10 +11,8 @@ import tensorflow as tf
 
 from kerasmt.kernels import xla
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.models.backbone import Backbone
 from kerasmt.text.batches import Batch
 from kerasmt.training.muon import ScheduledMuon
-from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.precision import computing_in
 
@@ -22,20 +20,17 @@ _FEWEST_WEIGHTS_TO_COMPILE = 500_000
 
 
 def batch_gradients(
-    backbone: Backbone,
-    objective: Objective,
-    policy: str,
-    scale_loss: Callable[[Tensor], Tensor],
+    model: keras.Model,
+    sums_of: Callable[[Batch, Nested, bool], tuple[Tensor, Nested]],
     batch: Batch,
     state: Nested,
+    tokens: Tensor,
 ) -> tuple[list[Tensor], Tensor, Nested]:
-    """Return this part of the batch's share of the gradient, its sums, and the carried state."""
-    with tf.GradientTape() as tape, computing_in(backbone, policy):
-        sums, state = objective(backbone, batch, state, training=True)
-        penalty = sum(tf.cast(tf.reduce_sum(loss), tf.float32) for loss in backbone.losses)
-        sums += tf.stack([penalty * sums[2], 0.0, 0.0])
-        loss = scale_loss(sums[0] / batch["tokens"])
-    weights = [weight.value for weight in backbone.trainable_weights]
+    """Return this part's share of the gradient for a batch of `tokens`, its sums, and the state."""
+    with tf.GradientTape() as tape, computing_in(model.backbone, model.training_dtype):
+        sums, state = sums_of(batch, state, True)
+        loss = model.optimizer.scale_loss(sums[0] / tokens)
+    weights = [weight.value for weight in model.trainable_weights]
     gradients = tape.gradient(loss, weights, unconnected_gradients="zero")
     return [tf.convert_to_tensor(gradient) for gradient in gradients], sums, state
 
@@ -49,9 +44,7 @@ def accumulate(
     """Add up the gradients and sums of a batch's parts, with one part in memory at a time."""
 
     def add(index: Tensor, totals: Nested) -> Nested:
-        part = {
-            key: value[index::parts] if value.shape.rank else value for key, value in batch.items()
-        }
+        part = {key: value[index::parts] for key, value in batch.items()}
         return index + 1, tf.nest.map_structure(
             lambda total, more: tf.ensure_shape(total + more, total.shape), totals, compute(part)
         )
@@ -63,15 +56,9 @@ def accumulate(
 def apply_gradients(
     optimizer: keras.Optimizer, gradients: list[Tensor], weights: list[keras.Variable]
 ) -> None:
-    replica, inner = tf.distribute.get_replica_context(), innermost(optimizer)
+    inner = innermost(optimizer)
     if tf.distribute.has_strategy():
-        if isinstance(inner, ScheduledAdam):
-            gradients = replica.all_reduce("SUM", gradients)
-        elif inner.clipnorm or inner.global_clipnorm or inner.clipvalue:
-            # A stock optimiser clips and then sums. So one replica hands in the sum, the rest zero.
-            first = tf.cast(tf.equal(replica.replica_id_in_sync_group, 0), tf.float32)
-            gradients = [gradient * first for gradient in replica.all_reduce("SUM", gradients)]
-        optimizer.apply(gradients, weights)
+        _apply_on_replica(optimizer, gradients, weights)
         return
 
     def update(gradients: list[Tensor]) -> None:
@@ -83,3 +70,18 @@ def apply_gradients(
         # The weights' shapes never change, so one compilation fuses any optimiser's passes.
         update = tf.function(update, jit_compile=True, autograph=False)
     update(gradients)
+
+
+def _apply_on_replica(
+    optimizer: keras.Optimizer, gradients: list[Tensor], weights: list[keras.Variable]
+) -> None:
+    replica, inner = tf.distribute.get_replica_context(), innermost(optimizer)
+    clips = inner.clipnorm or inner.global_clipnorm or inner.clipvalue
+    if isinstance(inner, ScheduledAdam):
+        gradients, inner.has_summed_gradients = replica.all_reduce("SUM", gradients), True
+    elif clips or inner is not optimizer:
+        # A stock optimiser clips, or looks for overflow, and only then sums. So one replica hands
+        # in the sum, and the rest zero.
+        first = tf.cast(tf.equal(replica.replica_id_in_sync_group, 0), tf.float32)
+        gradients = [gradient * first for gradient in replica.all_reduce("SUM", gradients)]
+    optimizer.apply(gradients, weights)

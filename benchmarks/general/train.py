@@ -1,0 +1,87 @@
+"""The long run of a general preset, counted in steps. The same command resumes it.
+
+    python -m benchmarks.general.train DESIGN --steps 100000 [--reverse]
+
+More steps extend a finished run. `--reverse` trains French to English, from the weights of the
+English to French run. The run's folder gets the best model so far, and a curve of BLEU by tokens.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import keras
+
+import kerasmt
+from benchmarks.general import text
+from benchmarks.general.designs import DESIGNS
+from benchmarks.general.races import stored_tokenizers, validation_scores
+from benchmarks.runs import markdown
+from kerasmt import atomic
+
+STEPS_IN_A_STAGE = 2000
+WARMUP_STEPS = 300
+
+
+class Curve(keras.callbacks.Callback):
+    """Scores each stage, and logs the mean of the two BLEUs for `BestPreset` to choose by."""
+
+    order = -1
+
+    def __init__(self, path: Path, languages: tuple[str, str]) -> None:
+        super().__init__()
+        self._path, self._languages = path, languages
+
+    def rows(self) -> dict[str, dict[str, float]]:
+        return json.loads(self._path.read_text()) if self._path.exists() else {}
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        run, rows = self.model.current_run, dict(list(self.rows().items())[:epoch])
+        before = list(rows.values())[-1]["Millions of tokens"] if rows else 0.0
+        scores = validation_scores(self.model, *self._languages)
+        logs["val_bleu"] = (scores["News BLEU"] + scores["Tatoeba BLEU"]) / 2
+        spent = {"Millions of tokens": before + run.sums[2] / 1e6, "Hours": run.seconds / 3600}
+        with atomic.replacing_file(self._path) as staged:
+            staged.write_text(json.dumps(rows | {f"{run.step:,}": spent | scores}, indent=2))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("design", choices=DESIGNS)
+    parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--stage", type=int, default=STEPS_IN_A_STAGE, help="Steps between scores.")
+    parser.add_argument("--reverse", action="store_true")
+    options = parser.parse_args()
+    design = DESIGNS[options.design]
+    if options.steps <= 0 or options.steps % options.stage:
+        parser.error(f"--steps must be a multiple of {options.stage}")
+    if options.reverse and not design.shared_vocabulary:
+        parser.error("--reverse needs a design with a shared vocabulary")
+
+    languages = ("fr", "en") if options.reverse else ("en", "fr")
+    folder = text.FOLDER / options.design / "_".join(languages)
+    pairs = text.training_text().reversed() if options.reverse else text.training_text()
+    model = design.build(pairs, stored_tokenizers(design))
+    if options.reverse:
+        model.set_weights(kerasmt.Translator.from_preset(folder.with_name("en_fr")).get_weights())
+    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+    optimizer.warmup = min(WARMUP_STEPS / options.steps, 0.05)
+
+    curve, state = Curve(folder / "curve.json", languages), folder / "training"
+    keep = (
+        kerasmt.callbacks.BestPreset(folder),
+        kerasmt.callbacks.Resume(state),
+        kerasmt.callbacks.RunLog(state),
+    )
+    stages = {"epochs": options.steps // options.stage, "steps_per_epoch": options.stage}
+    model.fit(
+        pairs, batch_tokens=design.batch_tokens, callbacks=[curve, *keep], verbose=2, **stages
+    )
+    print(markdown("Steps", curve.rows()))
+
+
+if __name__ == "__main__":
+    main()

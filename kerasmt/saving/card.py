@@ -1,0 +1,75 @@
+"""The card of a saved preset: its settings, its scores, and the credit that it inherits."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from kerasmt.training.optimizer import fixed_rate, innermost
+
+FILE = "README.md"
+
+_MARK = "<!-- Written by kerasmt. Remove this line, and saving again will leave the card alone. -->"
+_SCORES = {
+    "val_bleu": "Validation BLEU",
+    "val_perplexity": "Validation perplexity",
+    "perplexity": "Training perplexity",
+}
+
+
+def may_write(folder: Path) -> bool:
+    return not (folder / FILE).exists() or _MARK.encode() in (folder / FILE).read_bytes()
+
+
+def inherited(metadata: dict[str, Any], name: str) -> dict[str, str]:
+    """What a model that starts from this preset must say of it."""
+    return {"parent": name} | {
+        key: str(metadata[key]) for key in ("credit", "licence") if metadata.get(key)
+    }
+
+
+def _plain(value: Any) -> str:
+    """A downloaded parent's words stay text in Markdown."""
+    return re.sub(r"([\\`*\[\]<>|#])", r"\\\1", " ".join(str(value).split()))
+
+
+def _table(title: str, rows: dict[str, Any]) -> str:
+    return f"| {title} | Value |\n|---|---|\n" + "".join(
+        f"| {k} | {_plain(v)} |\n" for k, v in rows.items()
+    )
+
+
+def text(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
+    backbone, origin = task.backbone, task.provenance
+    settings = {
+        f"`{k}`": v["class_name"] if isinstance(v, dict) else json.dumps(v)
+        for k, v in backbone.options.items()
+    }
+    settings["Tokenizer"] = type(task.preprocessor.tokenizers()["target_ids"]).__name__
+    if steps := int(task.optimizer.iterations.numpy()):
+        optimizer = type(innermost(task.optimizer)).__name__
+        settings |= {"Optimiser": optimizer, "Steps": f"{steps:,}"}
+        settings |= {"Learning rate": f"{rate:.3g}"} if (rate := fixed_rate(task.optimizer)) else {}
+    parts = [
+        "---\nlibrary_name: kerasmt\n---",
+        _MARK,
+        f"# A kerasmt {task.kind}",
+        f"`{type(backbone).__name__}`, with {backbone.count_params():,} {weights_dtype} weights.",
+        f'```python\nmodel = kerasmt.{task.kind}.from_preset("the path of this folder")\n```',
+        "## Settings",
+        _table("Setting", settings),
+    ]
+    if scores := {name: f"{figures[key]:.2f}" for key, name in _SCORES.items() if key in figures}:
+        parts += [
+            "## Scores",
+            "These are from its own training run. Perplexity is per token.",
+            _table("Measure", scores),
+        ]
+    lines = {
+        "parent": "It started from the weights of {}.",
+        "credit": "{}",
+        "licence": "Licence: {}. Keep this credit with the weights.",
+    }
+    if credit := [form.format(_plain(origin[key])) for key, form in lines.items() if key in origin]:
+        parts += ["## Credit and licence", *credit]
+    return "\n\n".join(part.strip() for part in parts) + "\n"

@@ -1,0 +1,120 @@
+"""A subclass's own `call`, `compute_loss` and steps are what trains."""
+
+import keras
+import keras_hub
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasmt
+from tests import small
+
+pytestmark = pytest.mark.slow
+
+CORPUS = small.counting(17)
+
+
+def trained(kind=kerasmt.Translator, rate=0.5, name="rctm2", replicas=1, **options):
+    devices = [f"CPU:{index}" for index in range(replicas)]
+    with (
+        tf.distribute.MirroredStrategy(devices) if replicas > 1 else tf.distribute.get_strategy()
+    ).scope():
+        plain = small.task(name)
+        model = kind(plain.backbone, plain.preprocessor, seed=0, dtype="float32")
+        model.compile(keras.optimizers.SGD(rate), **{"label_smoothing": 0.1} | options)
+    logs = model.fit(CORPUS, batch_size=17, verbose=0).history
+    return model, {key: values[0] for key, values in logs.items()}
+
+
+@pytest.fixture(scope="module")
+def stock():
+    return trained()
+
+
+class Doubled(kerasmt.Translator):
+    def compute_loss(self, x=None, y=None, y_pred=None, sample_weight=None):
+        return 2 * super().compute_loss(x, y, y_pred, sample_weight)
+
+
+class KerasStyle(kerasmt.Translator):
+    def train_step(self, data):
+        x, y, sample_weight = data
+        with tf.GradientTape() as tape:
+            loss = self.compute_loss(x, y, self(x, training=True), sample_weight)
+        self.optimizer.apply(tape.gradient(loss, self.trainable_weights), self.trainable_weights)
+        return {"loss": loss}
+
+
+@pytest.mark.parametrize("replicas", [1, 2])
+def test_compute_loss_is_what_is_minimised(stock, replicas):
+    model, logs = trained(Doubled, 0.25, replicas=replicas)
+    small.assert_same_weights(model.get_weights(), stock[0].get_weights(), 1e-5)
+    assert logs == pytest.approx(stock[1] | {"loss": 2 * stock[1]["loss"]}, rel=1e-5)
+
+
+def test_a_keras_style_train_step_gives_the_stock_update(stock):
+    model, logs = trained(KerasStyle)
+    small.assert_same_weights(model.get_weights(), stock[0].get_weights(), 1e-5)
+    assert logs == pytest.approx({"loss": stock[1]["loss"]}, rel=1e-5)
+
+
+def test_a_step_may_add_to_the_logs(stock):
+    class Counting(kerasmt.Translator):
+        def train_step(self, data):
+            return super().train_step(data) | {"tokens": tf.reduce_sum(data[2])}
+
+    tokens = sum(len(target.split()) + 1 for target in CORPUS.targets)
+    assert trained(Counting)[1] == pytest.approx(stock[1] | {"tokens": tokens})
+
+
+def test_call_is_what_predicts_and_its_own_weights_train(tmp_path):
+    class Tempered(kerasmt.Translator):
+        def __init__(self, *arguments, **options):
+            super().__init__(*arguments, **options)
+            self.sharpness = self.add_weight((), "zeros")
+
+        def call(self, inputs, training=False):
+            return super().call(inputs, training) * self.sharpness
+
+    model, logs = trained(Tempered, name="rctm1")
+    assert logs["perplexity"] == pytest.approx(model.target_tokenizer.vocabulary_size(), rel=1e-5)
+    assert float(model.sharpness) != 0
+    with pytest.raises(ValueError, match="this task has more"):
+        model.save_to_preset(tmp_path)
+
+
+def test_a_metric_that_takes_logits_gets_them():
+    model = small.disturbed(small.task("rctm1"))
+    model.compile(
+        metrics=[keras_hub.metrics.Perplexity(from_logits=True, name="theirs"), "accuracy"]
+    )
+    logs = model.evaluate(CORPUS, verbose=0, return_dict=True)
+    assert logs["theirs"] == pytest.approx(model.perplexity(CORPUS), rel=1e-4)
+    with pytest.raises(ValueError, match="needs probabilities"):
+        model.compile(
+            metrics=[
+                keras_hub.metrics.Perplexity(from_logits=True),
+                "sparse_categorical_crossentropy",
+            ]
+        )
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.1),
+        keras.losses.CategoricalCrossentropy(label_smoothing=0.1),
+    ],
+)
+def test_rctm2_has_its_true_loss_under_a_stock_loss(stock, loss):
+    assert trained(loss=loss, label_smoothing=None, run_eagerly=True)[1] == pytest.approx(
+        stock[1], 1e-4
+    )
+
+
+def test_a_loss_that_returns_one_mean_is_right_for_rctm2_too():
+    def mean(labels, probabilities):
+        return -tf.reduce_mean(tf.math.log(tf.gather(probabilities, labels, batch_dims=1)))
+
+    logs = trained(loss=mean, label_smoothing=None, run_eagerly=True)[1]
+    assert logs["loss"] == pytest.approx(np.log(logs["perplexity"]), rel=1e-4)
