@@ -1,6 +1,9 @@
 """The default preset beside `t5-small`, and fine-tuned on another domain."""
 
 import json
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,10 +48,31 @@ def beside_t5(news: Path) -> str:
     return markdown("Model", rows)
 
 
-def fine_tuning(pairs: int = 2000, minutes: float = 2) -> str:
-    data = kerasmt.datasets.multi30k()
-    model = kerasmt.Translator.from_preset(DEFAULT_PRESET, seed=0)
-    before = kerasmt.evaluate(model, data.test).bleu
-    model.fit(data.train.sample(pairs), minutes=minutes, verbose=0)
-    after = kerasmt.evaluate(model, data.test).bleu
-    return markdown("Multi30k test 2016", {"Before": {"BLEU": before}, "After": {"BLEU": after}})
+def fine_tuning(sizes: Sequence[int] = (300, 2000)) -> str:
+    """What the manual's two-minute command gains on captions, and keeps of Tatoeba."""
+    captions, everyday = kerasmt.datasets.multi30k(), kerasmt.datasets.tatoeba().test.references()
+
+    def scores(preset: str | Path) -> dict[str, float]:
+        model = kerasmt.Translator.from_preset(preset)
+        tests = {"Multi30k test 2016": captions.test, "Tatoeba test": everyday}
+        return {name: kerasmt.evaluate(model, test).bleu for name, test in tests.items()}
+
+    rows = {"None": scores(DEFAULT_PRESET)}
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            text, output = Path(folder, "mine.jsonl"), Path(folder, "tuned")
+            lines = (json.dumps({"en": e, "fr": f}) for e, f in captions.train.sample(size))
+            text.write_text("\n".join(lines), encoding="utf-8")
+            command = [
+                sys.executable,
+                "-m",
+                "kerasmt",
+                "train",
+                "--from",
+                DEFAULT_PRESET,
+                "--minutes",
+                "2",
+            ]
+            subprocess.run([*command, "--train", text, "--output", output], check=True)
+            rows[f"{size:,}"] = scores(output)
+    return markdown("Captions", rows)

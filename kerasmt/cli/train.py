@@ -80,7 +80,8 @@ def train(
         check_choice("model", model, MODELS)
         translates = model in TRANSLATION_MODELS
     options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
-    seed = options.pop("seed", seed)
+    assigned = options.pop("seed", None)
+    seed = assigned if seed is None else seed
 
     corpus = read_corpus(train, translates, columns, encoding)
     held_out = read_corpus(validation, translates, columns, encoding) if validation else None

@@ -24,11 +24,23 @@ def _takes_lora(layer: keras.Layer) -> bool:
     return isinstance(layer, keras.layers.Dense | keras.layers.EinsumDense)
 
 
+def _rounded(matrix: np.ndarray) -> np.ndarray:
+    return np.multiply(*in_int8(matrix, binary=True))
+
+
 class Adaptable(keras_hub.models.Backbone):
     """The part of a backbone that changes which weights train, and how finely they are kept."""
 
     lora_rank: int | None = None
-    is_quantized = False
+    _was_quantized = _lora_is_merged = False
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether the weights are still as `quantize` left them."""
+        matrices = filter(is_worth_quantizing, (weight.numpy() for weight in self.weights))
+        return self._was_quantized and all(
+            np.array_equal(_rounded(each), each) for each in matrices
+        )
 
     def default_lora_layer_names(self) -> list[str]:
         """Every part that has a dense or recurrent kernel."""
@@ -57,6 +69,10 @@ class Adaptable(keras_hub.models.Backbone):
         """Write only what LoRA trains, for `load_lora_weights` on the original model."""
         if not self.lora_rank:
             raise ValueError("There are no LoRA weights. Call enable_lora first.")
+        if self._lora_is_merged:
+            raise ValueError(
+                "This model was stored with LoRA's update merged in, so it cannot be saved apart."
+            )
         content = io.BytesIO()
         with h5py.File(content, "w") as file:
             file.attrs.update(rank=self.lora_rank, parts=self._lora_parts)
@@ -89,8 +105,8 @@ class Adaptable(keras_hub.models.Backbone):
             raise ValueError("Merge LoRA's update first, by saving a preset and opening it.")
         for weight in self.weights:
             if is_worth_quantizing(values := weight.numpy()):
-                weight.assign(np.multiply(*in_int8(values, binary=True)))
-        self.is_quantized = True
+                weight.assign(_rounded(values))
+        self._was_quantized = True
 
     def adaptations(self) -> dict[str, Any]:
         """What a `.keras` file must know beyond the options. Layers and weights go by position."""
@@ -106,9 +122,10 @@ class Adaptable(keras_hub.models.Backbone):
         """Make a new backbone like the one whose `adaptations` these are."""
         if "lora" in adaptations:
             self.enable_lora(*adaptations["lora"])
+            self._lora_is_merged = True
         if "frozen_weights" in adaptations:
             for at, layer in enumerate(all_layers(self)):  # a layer comes before those inside it
                 layer.trainable = at not in adaptations.get("frozen_layers", ())
             for at, weight in enumerate(self.weights):
                 weight.trainable = at not in adaptations["frozen_weights"]
-        self.is_quantized = bool(adaptations.get("quantized"))
+        self._was_quantized = bool(adaptations.get("quantized"))

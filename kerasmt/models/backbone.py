@@ -155,6 +155,7 @@ class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
         self._options_json = json.dumps(keras.saving.serialize_keras_object(options))
         if self.dtype_policy.variable_dtype != "float32":
             raise ValueError('Weights are float32: dtype is "float32" or a "mixed_" policy.')
+        self.provenance: dict[str, str] = {}
         self.built = True
         if not all(layer.built for layer in all_layers(self)):
             ids = np.array([[1, 0]], "int32")

@@ -14,7 +14,7 @@ from kerasmt.training.strategies import is_chief
 class BestPreset(keras.callbacks.Callback):
     """After each epoch, saves the model as a preset unless the folder holds a better one.
 
-    Models rank by `val_bleu`, then by `val_perplexity`, as far as those are logged. With neither,
+    Models rank by `val_bleu`, then by `val_perplexity` or else `val_loss`. With none of them,
     the latest is kept. The score to beat is read from the folder, so it outlives the process: give
     each run a folder of its own.
     """
@@ -33,7 +33,10 @@ class BestPreset(keras.callbacks.Callback):
         self.on_validation(logs)
 
     def on_validation(self, logs: dict[str, Any]) -> None:
-        score = (logs.get("val_bleu", 0.0), -logs.get("val_perplexity", math.inf))
+        score = (
+            logs.get("val_bleu", 0.0),
+            -logs.get("val_perplexity", logs.get("val_loss", math.inf)),
+        )
         if not is_chief(self.model.distribute_strategy) or math.isnan(score[1]):
             return
         if score >= stored_score(self.folder):

@@ -1,10 +1,14 @@
 """The card of a saved preset: its settings, its scores, and the credit that it inherits."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
 
+import keras
+
+from kerasmt.saving import hub
 from kerasmt.training.optimizer import fixed_rate, innermost
 
 FILE = "README.md"
@@ -17,12 +21,33 @@ _SCORES = {
 }
 
 
+class Figures(keras.callbacks.Callback):
+    """Each epoch's logs, kept by its weights, so that a card never gives another model's scores."""
+
+    order = 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._logs: dict[float, dict[str, Any]] = {}
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._logs[_checksum(self.model)] = dict(logs)
+
+    def of(self, model: keras.Model) -> dict[str, Any]:
+        return self._logs.get(_checksum(model), {})
+
+
+def _checksum(model: keras.Model) -> float:
+    return sum(float(weight.numpy().sum(dtype="float64")) for weight in model.weights)
+
+
 def may_write(folder: Path) -> bool:
     return not (folder / FILE).exists() or _MARK.encode() in (folder / FILE).read_bytes()
 
 
-def inherited(metadata: dict[str, Any], name: str) -> dict[str, str]:
+def inherited(metadata: dict[str, Any], preset: str | os.PathLike[str]) -> dict[str, str]:
     """What a model that starts from this preset must say of it."""
+    name = str(preset) if str(preset).startswith(hub.PREFIX) else Path(preset).resolve().name
     return {"parent": name} | {
         key: str(metadata[key]) for key in ("credit", "licence") if metadata.get(key)
     }

@@ -8,7 +8,7 @@ import keras
 
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_choice
-from kerasmt.saving import preset, weights_file, zoo
+from kerasmt.saving import card, preset, weights_file, zoo
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.text.tokenizer import Tokenizer
 
@@ -17,7 +17,7 @@ def read_part(
     kind: Any, name: str | os.PathLike[str], load_weights: bool, options: dict[str, Any]
 ) -> Any:
     folder = zoo.locate(name)
-    zoo.read_metadata(folder)
+    metadata = zoo.read_metadata(folder)
     if issubclass(kind, Tokenizer) and not (folder / kind.preset_file).exists():
         check_choice("side", side := options.pop("side", "source"), ("source", "target"))
         tokenizers = preset.read_layer(folder / preset.PREPROCESSOR_FILE, Preprocessor).tokenizers()
@@ -30,19 +30,21 @@ def read_part(
         part = type(part).from_config(part.get_config() | options)
     if load_weights and isinstance(part, Backbone):
         preset.load_weights(part, folder)
+        part.provenance = card.inherited(metadata, name)
     return part
 
 
 def write_part(part: Any, folder: str | os.PathLike[str]) -> None:
     folder = Path(folder)
     preset.check_writable(folder, part.preset_file)
-    if (folder / zoo.METADATA_FILE).exists() and "task" in zoo.read_metadata(folder):
+    metadata = zoo.read_metadata(folder) if (folder / zoo.METADATA_FILE).exists() else {}
+    if "task" in metadata:
         raise FileExistsError(
             f"{folder} holds a whole model, which a new part would spoil. Choose another folder."
         )
     documents = {
         part.preset_file: preset.described(part),
-        zoo.METADATA_FILE: preset.versions(),
+        zoo.METADATA_FILE: metadata | preset.versions() | getattr(part, "provenance", {}),
     }
     files = {}
     if isinstance(part, Backbone):

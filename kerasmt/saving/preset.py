@@ -85,7 +85,7 @@ def write_preset(
     )
     files = {WEIGHTS_FILE: weights}
     if card.may_write(Path(folder)):
-        files[card.FILE] = card.text(task, weights_dtype, figures or task.last_figures).encode()
+        files[card.FILE] = card.text(task, weights_dtype, figures or {}).encode()
     write_files(Path(folder), documents, files)
 
 

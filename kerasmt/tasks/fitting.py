@@ -21,8 +21,8 @@ from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.elements import Columns, checked_weights
 from kerasmt.text.preprocessor import check_lengths
 from kerasmt.token_ids import Examples
-from kerasmt.training.feeds import CorpusFeed, Feed, PipelineFeed, count_of
-from kerasmt.training.loop import Validation
+from kerasmt.training.feeds import CorpusFeed, Feed, PipelineFeed, Replayed, count_of, elements_of
+from kerasmt.training.loop import Validation, listed
 from kerasmt.training.optimizer import fixed_rate, innermost
 from kerasmt.training.run import Run
 from kerasmt.training.strategies import from_chief
@@ -30,6 +30,7 @@ from kerasmt.training.trainer import Logs, Trainer
 
 Corpus = ParallelCorpus | TextCorpus
 
+_PIPELINE = "a pipeline"
 _EVALUATION_TOKENS = 2048
 _TYPICAL_TOKENS = 16
 _TYPICAL_EXAMPLES = 16_000
@@ -39,8 +40,17 @@ class Fitting(Trainer):
     """The part of a task that trains and evaluates."""
 
     seed: int
-    provenance: dict[str, str]
+    _figures: keras.callbacks.Callback
     _steps_trained = 0
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """The `parent` preset, and the `credit` and `licence` that a preset's card passes on."""
+        return self.backbone.provenance
+
+    @provenance.setter
+    def provenance(self, provenance: dict[str, str]) -> None:
+        self.backbone.provenance = provenance
 
     def fit(
         self,
@@ -102,6 +112,8 @@ class Fitting(Trainer):
             check_count("epochs", epochs, least=0)
         if steps_per_epoch is not None:
             check_count("steps_per_epoch", steps_per_epoch)
+        if isinstance(validation_freq, int):
+            check_count("validation_freq", validation_freq)
         data = self._corpus_or_pipeline(x, y, sample_weight, steps_per_epoch)
         if validation_split and validation_data is None:
             data, validation_data = self._split(data, validation_split, sample_weight)
@@ -135,15 +147,21 @@ class Fitting(Trainer):
                 data, batch_size, batch_tokens, steps_per_epoch, True, shuffle
             )
 
-        def identity() -> dict[str, Any]:
-            if not isinstance(
-                data, Corpus
-            ):  # nothing can be known of a pipeline without reading it
-                return self._identity()
-            return self._identity() | {
-                "corpus": data.fingerprint(),
-                "batches": [feed.steps_per_pass, shuffle],
-            }
+        def identity(stored: dict[str, Any] | None = None) -> dict[str, Any]:
+            found = self._identity() | {"steps_per_epoch": steps_per_epoch}
+            if isinstance(data, Corpus):
+                weighing = (
+                    None if weights is None else hashlib.sha256(weights.tobytes()).hexdigest()
+                )
+                return found | {
+                    "corpus": data.fingerprint(),
+                    "batches": [feed.steps_per_pass, shuffle],
+                    "sample_weight": weighing,
+                }
+            if stored and stored["corpus"] != _PIPELINE and count_of(data) < math.inf:
+                # That run read a data set whole, as a corpus.
+                return stored | found | {"corpus": self._as_corpus(data).fingerprint()}
+            return found | {"corpus": _PIPELINE}  # nothing can be known of one without reading it
 
         self._agree_with_chief(feed, identity)
         run = Run(feed, steps_per_epoch, epochs, minutes, self._blank_state(feed), identity)
@@ -151,11 +169,9 @@ class Fitting(Trainer):
         if not initial_epoch:
             run.offset = self._offset(feed, in_whole_passes=not (steps_per_epoch or minutes))
         try:
-            history = self._run(run, validation, callbacks, verbose)
+            return self._run(run, validation, [*listed(callbacks), self._figures], verbose)
         finally:
             self._steps_trained = run.offset + run.step
-        self._after_fit(history)
-        return history
 
     def evaluate(
         self,
@@ -204,9 +220,6 @@ class Fitting(Trainer):
     def _optimizer_defaults(self) -> dict[str, Any]:
         return {"epsilon": fine_tuning.EPSILON} if "parent" in self.provenance else {}
 
-    def _after_fit(self, history: keras.callbacks.History) -> None:
-        pass
-
     def _one_batch(self, x: Any, y: Any, weights: Any) -> Iterator[Any]:
         if not isinstance(x, dict):
             corpus = self._as_corpus(x, y)
@@ -219,26 +232,37 @@ class Fitting(Trainer):
         return iter([x if weights is None else x | {"weight": weights}])
 
     def _corpus_or_pipeline(self, x: Any, y: Any, weights: Any, steps: int | None) -> Any:
-        """A generator of plain examples, with no number of steps, must end: it is a corpus."""
         is_pipeline = isinstance(x, tf.data.Dataset | keras.utils.PyDataset)
         if isinstance(x, Iterator) and y is None and weights is None:
-            opening = list(itertools.islice(x, 1))
-            x = itertools.chain(opening, x)
-            is_pipeline = bool(opening and (steps or not self._is_plain_example(opening[0])))
+            x, is_pipeline = self._from_generator(x, steps)
         if is_pipeline and y is None and weights is not None:
             raise ValueError("A pipeline gives its own weights, as a third item of each element.")
         return x if is_pipeline and y is None else self._as_corpus(x, y)
 
-    def _is_plain_example(self, element: Any) -> bool:
+    def _from_generator(self, generator: Iterator[Any], steps: int | None) -> tuple[Any, bool]:
+        """A generator of plain examples, with no number of steps, must end: it is a corpus."""
+        opening = list(itertools.islice(generator, 1))
+        whole = itertools.chain(opening, generator)
         try:
-            columns = Columns.of(element, len(self.preprocessor.tokenizers()))
-        except ValueError:  # a corpus takes more forms, and says what is wrong with the rest
-            return True
-        return columns.is_text and columns.weights is None and not columns.is_batch
+            first = Columns.of(opening[0], len(self.preprocessor.tokenizers()))
+        except (IndexError, ValueError):  # a corpus takes more forms of one example
+            is_example = (
+                not opening
+                or not steps
+                or all(isinstance(each, str) for each in _values(opening[0]))
+            )
+            return whole, not is_example
+        if first.is_batch or not first.is_text:
+            return whole, True
+        return (Replayed(whole), True) if steps or first.weights else (whole, False)
 
     def _split(self, data: Any, share: float, weights: Any) -> tuple[Corpus, ...]:
+        if not isinstance(data, Corpus):
+            weights = Columns.of(
+                next(elements_of(data)), len(self.preprocessor.tokenizers())
+            ).weights
         if weights is not None:
-            raise ValueError("With sample_weight, give validation_data and not validation_split.")
+            raise ValueError("With weights, give validation_data and not validation_split.")
         if not isinstance(data, Corpus):
             warnings.warn(
                 "validation_split reads a pipeline once and whole. Give validation_data instead.",
@@ -342,7 +366,7 @@ class Fitting(Trainer):
         )
 
     def _identity(self) -> dict[str, Any]:
-        options = self.backbone.options
+        options, loss = self.backbone.options, self._objective.loss
         tokenizers = self.preprocessor.tokenizers().values()
         return {
             "model": type(self.backbone).__name__,
@@ -352,6 +376,10 @@ class Fitting(Trainer):
             "optimizer": type(innermost(self.optimizer)).__name__,
             "learning_rate": fixed_rate(self.optimizer),
             "label_smoothing": self._objective.label_smoothing,
+            "cooldown": getattr(innermost(self.optimizer), "cooldown", None),
+            "loss": loss
+            if loss is None or isinstance(loss, str)
+            else getattr(loss, "__name__", type(loss).__name__),
         }
 
     def _agree_with_chief(self, feed: Feed, identity: Callable[[], dict[str, Any]]) -> None:
@@ -378,6 +406,16 @@ def _batch_sizes(
     else:
         raise ValueError("Give batch_size or batch_tokens, not both.")
     return batch_size, batch_tokens
+
+
+def _values(element: Any) -> Any:
+    return (
+        element.values()
+        if isinstance(element, dict)
+        else element
+        if isinstance(element, tuple | list)
+        else [element]
+    )
 
 
 def _check_ends(pipeline: Any, limit: float | None, options: str) -> None:

@@ -1,5 +1,7 @@
 """The forms in which users hand over text."""
 
+import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -7,7 +9,9 @@ import keras
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.text.elements import Columns
+from kerasmt.text.elements import Columns, first_side
+from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.training.feeds import count_of, elements_of
 
 
 def as_sentences(texts: str | Iterable[str]) -> list[str]:
@@ -16,10 +20,6 @@ def as_sentences(texts: str | Iterable[str]) -> list[str]:
         return [texts]
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):
         return as_sentences(_one_column(texts))
-    if isinstance(texts, keras.utils.PyDataset):
-        return [
-            text for index in range(texts.num_batches) for text in _sentences_of_batch(texts[index])
-        ]
     if isinstance(texts, tf.Tensor):
         return [text.decode() for text in tf.reshape(texts, [-1]).numpy()]
     if isinstance(texts, tf.data.Dataset):
@@ -32,21 +32,11 @@ def as_sentences(texts: str | Iterable[str]) -> list[str]:
 
 
 def _dataset_rows(dataset: tf.data.Dataset, sides: int) -> Iterator[tuple[str, ...]]:
-    """All of its text. The sentences of one that holds pairs are its sources."""
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
         raise ValueError(
             "The data set repeats for ever, and all of it is needed here. Use .take()."
         )
     specs = dataset.element_spec
-    has_sources = (
-        "source" in specs
-        if isinstance(specs, dict)
-        else isinstance(specs, tuple) and len(specs) > 1 and specs[1].dtype == tf.string
-    )
-    if sides == 1 and has_sources:
-        dataset = dataset.map(
-            lambda *item: item[0]["source"] if isinstance(item[0], dict) else item[0]
-        )
     if all(spec.shape.rank == 0 for spec in tf.nest.flatten(specs)):
         dataset = dataset.batch(4096)  # far fewer trips between Python and TensorFlow
     for element in dataset:
@@ -54,10 +44,6 @@ def _dataset_rows(dataset: tf.data.Dataset, sides: int) -> Iterator[tuple[str, .
         if not columns.is_text:
             raise ValueError(f"The data set must yield strings here, not {dataset.element_spec}.")
         yield from zip(*columns.sides, strict=True)
-
-
-def _sentences_of_batch(batch: Any) -> list[str]:
-    return as_sentences(batch[0] if isinstance(batch, tuple) else batch)
 
 
 def _one_column(table: Any) -> Any:
@@ -73,6 +59,25 @@ def _one_column(table: Any) -> Any:
             f"Expected sentences, not a table of {', '.join(map(str, names))}. Pass one column."
         )
     return table[chosen[0]]
+
+
+def to_predict(x: Any, tokenizer: Tokenizer, steps: int | None, callbacks: Any) -> Any:
+    """The sentences of the first `steps` elements of anything that `fit` takes."""
+    if callbacks:
+        raise ValueError("predict takes no callbacks.")
+    if isinstance(x, Mapping) and any(str(key).endswith("_ids") for key in x):
+        x = iter([x])
+    if not isinstance(x, tf.data.Dataset | keras.utils.PyDataset | Iterator):
+        if steps is not None:
+            raise ValueError("steps is for a data set or a generator. Slice a list instead.")
+        return x
+    if count_of(x) == math.inf and steps is None:
+        raise ValueError("The data set repeats for ever. Give steps.")
+    sentences: list[str] = []
+    for columns in map(first_side, itertools.islice(elements_of(x), steps)):
+        (rows,) = columns.sides
+        sentences += rows if columns.is_text else tokenizer.decode(keras.utils.pad_sequences(rows))
+    return sentences
 
 
 def as_aligned(sources: Any, targets: Any) -> tuple[list[str], list[str]]:

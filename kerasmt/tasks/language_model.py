@@ -18,7 +18,7 @@ from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.fitting import Corpus
 from kerasmt.tasks.inference import Request
-from kerasmt.tasks.inputs import as_sentences, as_text
+from kerasmt.tasks.inputs import as_sentences, as_text, to_predict
 from kerasmt.tasks.reading import Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.batches import Batches, RunningTextBatches
@@ -172,9 +172,16 @@ class LanguageModel(Task):
                 texts[row] = text
         return texts[0] if isinstance(prompt, str) else texts
 
-    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> float | np.ndarray:
+    def predict(
+        self,
+        x: Any,
+        batch_size: Any = None,
+        verbose: Any = None,
+        steps: int | None = None,
+        callbacks: Any = None,
+    ) -> float | np.ndarray:
         """Keras's name for `score`."""
-        return self.score(x)
+        return self.score(to_predict(x, self.tokenizer, steps, callbacks))
 
     predict_on_batch = predict
 

@@ -9,7 +9,7 @@ from kerasmt import atomic
 from kerasmt.inherited import refused
 from kerasmt.internals import classproperty
 from kerasmt.models.backbone import Backbone
-from kerasmt.saving import card, hub, zoo
+from kerasmt.saving import card, zoo
 from kerasmt.saving.keras_file import compress_keras_file
 from kerasmt.saving.preset import read_preset, write_preset
 from kerasmt.tasks import fine_tuning
@@ -31,10 +31,6 @@ class Task(Infers, Fitting):
         seed: Chooses the order of the batches.
         dtype: What training computes in: `"float32"`, `"mixed_bfloat16"` or `"mixed_float16"`.
             By default, the fastest that this machine has.
-
-    Attributes:
-        provenance: The `parent` preset, and the `credit` and `licence` of the data. A preset's card
-            gives them, and passes them on to whatever is fine-tuned from it.
     """
 
     kind: ClassVar[str]
@@ -66,8 +62,7 @@ class Task(Infers, Fitting):
         # Only float32 is stored: a half type that suits this machine may be slow on the next.
         self._stored_dtype = "float32" if dtype and self.training_dtype == "float32" else None
         self._last_inference = Inference([backbone], list(tokenizers))
-        self.provenance = {}
-        self.last_figures: dict[str, float] = {}
+        self._figures = card.Figures()
         self.built = True
         self.compile()
 
@@ -78,6 +73,7 @@ class Task(Infers, Fitting):
         if not overwrite and os.path.lexists(filepath):
             raise FileExistsError(f"{filepath} exists, and overwrite is false.")
         if is_chief(self.distribute_strategy):
+            self._follow_freezing()
             with atomic.replacing_file(filepath) as path:
                 super().save(path, **kwargs)
                 if self.backbone.is_quantized:
@@ -91,7 +87,12 @@ class Task(Infers, Fitting):
         `"float16"` halves its size, and `"int8"` halves it again. Both open as float32.
         """
         if is_chief(self.distribute_strategy):
-            write_preset(self, preset_dir, "int8" if self.backbone.is_quantized else weights_dtype)
+            write_preset(
+                self,
+                preset_dir,
+                "int8" if self.backbone.is_quantized else weights_dtype,
+                figures=self._figures.of(self),
+            )
 
     @classmethod
     def from_preset(
@@ -107,8 +108,7 @@ class Task(Infers, Fitting):
             raise ValueError(f"{preset} holds a {kind}. Open it with {kind}.from_preset.")
         task = cls(**read_preset(folder, load_weights) | kwargs)
         if load_weights:
-            name = str(preset) if str(preset).startswith(hub.PREFIX) else folder.resolve().name
-            task.provenance = card.inherited(metadata, name)
+            task.provenance = card.inherited(metadata, preset)
             task.compile(learning_rate=task.backbone.peak_learning_rate * fine_tuning.RATE_SHARE)
         return task
 
@@ -135,10 +135,6 @@ class Task(Infers, Fitting):
     )
     save_task_weights = load_task_weights = refused("Use save_weights and load_weights.")
     get_quantization_layer_structure = refused('Only quantize("int8") is supported.')
-
-    def _after_fit(self, history: keras.callbacks.History) -> None:
-        self.last_figures = {name: values[-1] for name, values in history.history.items()}
-        self.backbone.is_quantized &= not history.history
 
     def stored_options(self) -> dict[str, Any]:
         return {"seed": self.seed, "dtype": self._stored_dtype}

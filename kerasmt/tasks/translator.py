@@ -11,7 +11,7 @@ from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.registry import register
 from kerasmt.tasks import defaults
-from kerasmt.tasks.inputs import as_parallel
+from kerasmt.tasks.inputs import as_parallel, to_predict
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
@@ -141,10 +141,16 @@ class Translator(Translating, Task):
         return Gates([vocabulary[token] for token in ids], values[:, 0], values[:, 1])
 
     def predict(
-        self, x: Any, batch_size: Any = None, verbose: Any = None, **options: Any
+        self,
+        x: Any,
+        batch_size: Any = None,
+        verbose: Any = None,
+        steps: int | None = None,
+        callbacks: Any = None,
+        **options: Any,
     ) -> str | list[str]:
         """Keras's name for `translate`."""
-        return self.translate(x, **options)
+        return self.translate(to_predict(x, self.source_tokenizer, steps, callbacks), **options)
 
     predict_on_batch = predict
 

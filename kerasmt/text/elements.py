@@ -10,6 +10,7 @@ from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.token_ids import Examples, TokenIds
 
 _WEIGHT_KEYS = ("weight", "sample_weight")
+_FIRST_KEYS = ("source", "source_ids", "text", "target", "target_ids")
 
 
 class Columns(NamedTuple):
@@ -75,8 +76,10 @@ def checked_weights(weights: Any, count: int) -> np.ndarray:
 
 def _fields(element: Any, side_count: int) -> list[Any]:
     """Each side, and then the weight or None."""
-    if isinstance(element, tuple | list) and len(element) == 1 and isinstance(element[0], Mapping):
-        element = element[0]
+    if isinstance(element, tuple | list) and element and isinstance(element[0], Mapping):
+        element = _from_keras_data(*element)
+    if isinstance(element, list) and any(isinstance(item, tuple) for item in element):
+        raise ValueError("A list of tuples could be pairs or columns. Give a tuple of two lists.")
     if isinstance(element, Mapping):
         weight = next((element[key] for key in _WEIGHT_KEYS if key in element), None)
         for keys in (("source", "target"), ("source_ids", "target_ids"), ("text",)):
@@ -98,6 +101,25 @@ def _fields(element: Any, side_count: int) -> list[Any]:
     )
 
 
+def _from_keras_data(x: Mapping[str, Any], y: Any = None, weight: Any = None) -> dict[str, Any]:
+    target = "target" if "source" in x else "target_ids"
+    return dict(x) | {
+        key: value for key, value in {target: y, "weight": weight}.items() if value is not None
+    }
+
+
+def first_side(element: Any) -> Columns:
+    """What `predict` reads of an element: the sources, or a language model's text."""
+    while isinstance(element, tuple | Mapping):
+        if isinstance(element, tuple):
+            element = element[0]
+        elif keys := [key for key in _FIRST_KEYS if key in element]:
+            element = element[keys[0]]
+        else:
+            raise ValueError(f"There is no source or text in {_shown(element)}.")
+    return Columns.of(element, 1)
+
+
 def _shown(element: Any) -> str:
     return (
         f"a dictionary of {', '.join(map(str, element))}"
@@ -108,7 +130,11 @@ def _shown(element: Any) -> str:
 
 def _plain(value: Any) -> Any:
     value = value.numpy() if isinstance(value, tf.Tensor | tf.RaggedTensor) else value
-    return value.item() if isinstance(value, np.ndarray) and value.ndim == 0 else value
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.ndim > 1 and value.size and isinstance(value.flat[0], str | bytes):
+        return value.ravel()  # such as the column that TextVectorization takes
+    return value.item() if value.ndim == 0 else value
 
 
 def _is_sentence(value: Any) -> bool:

@@ -29,6 +29,7 @@ from kerasmt.training.strategies import from_chief, has_workers, is_chief
 
 _BATCHES_IN_A_POOL = 32
 _TYPICAL_TOKENS = 16
+_MOST_TO_REPLAY = 250_000
 
 
 def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -114,7 +115,8 @@ class PipelineFeed:
 
     def _read(self, number: int) -> Iterator[Batch]:
         side_count, elements = len(self.preprocessor.tokenizers()), count_of(self.source)
-        columns = (Columns.of(element, side_count) for element in _elements(self.source))
+        seed = [self.seed, number] if self.shuffle else None
+        columns = (Columns.of(element, side_count) for element in elements_of(self.source, seed))
         skipped: Counter[str] = Counter()
         read = kept = steps = 0
         for index, (pool, is_last) in enumerate(self._pools(columns)):
@@ -211,11 +213,32 @@ def count_of(pipeline: Any) -> float:
     return 0
 
 
-def _elements(pipeline: Any) -> Iterator[Any]:
+def elements_of(pipeline: Any, seed: list[int] | None = None) -> Iterator[Any]:
+    """With a `seed`, a `PyDataset`'s batches come in a random order, as in Keras."""
     if not isinstance(pipeline, keras.utils.PyDataset):
         yield from pipeline
         return
     pipeline.on_epoch_begin()
     count = pipeline.num_batches
-    yield from map(pipeline.__getitem__, itertools.count() if count is None else range(count))
+    order: Iterable[int] = itertools.count() if count is None else range(count)
+    if seed and count:
+        order = np.random.default_rng(seed).permutation(count).tolist()
+    yield from map(pipeline.__getitem__, order)
     pipeline.on_epoch_end()
+
+
+class Replayed:
+    """A generator that can be read again, unless it turns out to be too long to remember."""
+
+    def __init__(self, generator: Iterator[Any]) -> None:
+        self._generator, self._fits = generator, True
+        self._seen: list[Any] = []
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self._seen
+        for element in self._generator:
+            self._seen.append(element)
+            self._fits &= len(self._seen) <= _MOST_TO_REPLAY
+            if not self._fits:
+                self._seen.clear()
+            yield element

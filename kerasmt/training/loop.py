@@ -95,7 +95,10 @@ def fit(
         return {f"val_{name}": value for name, value in found.items()}
 
     def validate_midway() -> None:
+        so_far = [variable.numpy() for variable in model.metrics_variables]
         logs = model.get_metrics_result() | validated()
+        for variable, value in zip(model.metrics_variables, so_far, strict=False):
+            variable.assign(value)  # validation has used the same metrics
         for callback in each:
             getattr(callback, "on_validation", lambda _: None)(logs)
 

@@ -70,7 +70,7 @@ class Resume(keras.callbacks.Callback):
     @contextmanager
     def joining(self, model: keras.Model, run: Run, callbacks: Sequence[Any]) -> Iterator[None]:
         """Hold the folder for the length of a `fit`, and put the run where it had stopped."""
-        self._run, self._callbacks, self._identity = run, callbacks, run.identity()
+        self._run, self._callbacks = run, callbacks
         self._writes = is_chief(model.distribute_strategy)
         with ExitStack() as stack:
             if self._writes:
@@ -112,12 +112,14 @@ class Resume(keras.callbacks.Callback):
         strategy = model.distribute_strategy
         data = from_chief(strategy, lambda: b"+" + path.read_bytes() if path.exists() else b"")
         if not data:
+            self._identity = self._run.identity()
             return None
         stored = Checkpoint.parse(data[1:], str(path))
         old = stored.header["identity"]
+        self._identity = self._run.identity(old)
         if "learning_rate" in old and self._identity["learning_rate"] == stored.header["rate_now"]:
             self._identity["learning_rate"] = old["learning_rate"]  # a callback has moved it
-        if changed := [key for key in old if old[key] != self._identity.get(key, old[key])]:
+        if changed := [key for key in old if old[key] != self._identity.get(key)]:
             raise ValueError(
                 f"{self.folder} holds a run with other settings: {', '.join(changed)}. "
                 "Use the same ones, or choose another folder."

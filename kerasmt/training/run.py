@@ -51,7 +51,7 @@ class Run(Pass):
 
     Attributes:
         steps_per_epoch: None if an epoch is one pass of a pipeline.
-        identity: What must be the same for a stored run to be this one.
+        identity: Given a stored run's, returns what must be the same for that to be this one.
         epoch: The epoch that is under way.
         position: The steps of that epoch that are done.
         step: The steps of the run that are done.
@@ -70,7 +70,7 @@ class Run(Pass):
         epochs: int | None,
         minutes: float | None,
         blank_state: Nested,
-        identity: Callable[[], dict[str, Any]],
+        identity: Callable[..., dict[str, Any]],
     ) -> None:
         super().__init__(blank_state)
         self.feed, self.identity, self.epochs = feed, identity, epochs

@@ -115,7 +115,13 @@ class Steps(keras_hub.models.Task):
         if not self._overrides("call", "compute_loss", "compute_metrics"):
             sums, state = self._objective(self.backbone, batch, state, training)
             return sums + tf.stack([self._penalty() * sums[2] * training, 0.0, 0.0]), state
-        x, y, sample_weight = as_keras_data(batch)
+        # A share that is all filler would make a mean of nothing. Its stand-in counts for none.
+        is_empty = tf.equal(_count(batch), 0)
+        stand_in = {
+            "mask": batch["mask"] | is_empty,
+            "weights": batch["weights"] + tf.cast(is_empty, tf.float32),
+        }
+        x, y, sample_weight = as_keras_data(batch | stand_in)
         y_pred = self(x, training=training)
         takes_training = "training" in inspect.signature(self.compute_loss).parameters
         _BESIDE.is_weighed_later = True
@@ -123,9 +129,10 @@ class Steps(keras_hub.models.Task):
             x, y, y_pred, sample_weight, **{"training": training} if takes_training else {}
         )
         _BESIDE.is_weighed_later = False
+        x, y, sample_weight = as_keras_data(batch)
         self.compute_metrics(x, y, y_pred, sample_weight)
         _, surprise, tokens = tf.unstack(self._objective.sums_from(self.backbone, batch, y_pred))
-        total = tf.math.multiply_no_nan(tf.reduce_mean(tf.cast(loss, tf.float32)), tokens)
+        total = tf.reduce_mean(tf.cast(loss, tf.float32)) * tokens
         return tf.stack([total, tf.stop_gradient(surprise), tokens]), state
 
     def _penalty(self) -> Tensor:
@@ -155,7 +162,7 @@ class Steps(keras_hub.models.Task):
             _BESIDE.clear()
             _BESIDE.tokens, _BESIDE.state = _count(batch), state
             try:
-                logs = dict(replica_step(as_keras_data(share)))
+                logs = _flat(replica_step(as_keras_data(share)))
                 sums, new, ours = _BESIDE.sums, _BESIDE.state, _BESIDE.logs or {}
             finally:
                 _BESIDE.clear()
@@ -190,6 +197,14 @@ class Steps(keras_hub.models.Task):
             return totals[:3], totals[3:], state, own
 
         return run if self.run_eagerly else Graphs(run)
+
+
+def _flat(logs: dict[str, Any]) -> dict[str, Tensor]:
+    """The compiled metrics' result is a dictionary of its own."""
+    flat: dict[str, Tensor] = {}
+    for name, value in logs.items():
+        flat |= _flat(value) if isinstance(value, dict) else {name: value}
+    return flat
 
 
 def _count(batch: Batch) -> Tensor:

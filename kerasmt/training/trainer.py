@@ -121,8 +121,7 @@ class Trainer(Steps):
     def make_train_function(self, force: bool = False) -> None:
         if not self.trainable_weights:
             raise ValueError("Every weight is frozen, so there is nothing to train.")
-        if self._trained_ids not in (None, tuple(map(id, self.trainable_weights))):
-            self._reset_optimizer()  # something was frozen or thawed
+        self._follow_freezing()
         if self._wants_loss_scale:
             self._scale_loss_if_needed()
         if self.train_function is None or force:
@@ -197,12 +196,22 @@ class Trainer(Steps):
                 self.optimizer.build(self.trainable_weights)
         self._trained_ids = tuple(map(id, self.trainable_weights))
 
+    def _follow_freezing(self) -> None:
+        if self._trained_ids not in (None, tuple(map(id, self.trainable_weights))):
+            self._reset_optimizer()
+
     def _reset_optimizer(self) -> None:
         with self.distribute_strategy.scope():
             self.optimizer = type(self.optimizer).from_config(self.optimizer.get_config())
         self.train_function = self._trained_ids = None
 
     def _scale_loss_if_needed(self) -> None:
+        if self.training_dtype == "mixed_float16" and self._overrides("train_step"):
+            warnings.warn(
+                "A train_step of your own may not scale its loss, so it trains in float32.",
+                stacklevel=4,
+            )
+            self.training_dtype = "float32"
         if self.training_dtype == "mixed_float16" and innermost(self.optimizer) is self.optimizer:
             with self.distribute_strategy.scope():
                 self.optimizer = keras.optimizers.LossScaleOptimizer(self.optimizer)

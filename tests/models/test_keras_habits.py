@@ -57,6 +57,7 @@ def test_a_quantized_model_opens_either_way_at_about_a_quarter_of_the_size(tmp_p
         small.assert_same_weights(opened.get_weights(), model.get_weights(), 1e-3)
     assert (sizes() < 0.3 * wide).all()
     assert model.perplexity(CORPUS) == pytest.approx(before, rel=0.02)
+    assert not small.disturbed(model).backbone.is_quantized
 
 
 def test_a_frozen_encoder_stays_frozen_and_keeps_its_optimiser(tmp_path):

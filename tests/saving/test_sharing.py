@@ -38,6 +38,10 @@ def test_a_card_has_the_settings_the_scores_and_the_credit_of_every_ancestor(pre
     kerasmt.Translator.from_preset(tmp_path / "child").save(tmp_path / "a.keras")
     keras.saving.load_model(tmp_path / "a.keras").save_to_preset(tmp_path / "grandchild")
     assert "Licence: CC BY." in (tmp_path / "grandchild/README.md").read_text()
+    child.backbone.save_to_preset(tmp_path / "part")
+    assert kerasmt.models.Backbone.from_preset(tmp_path / "part").provenance["licence"] == "CC BY"
+    small.disturbed(child).save_to_preset(tmp_path / "child")
+    assert "Scores" not in (tmp_path / "child/README.md").read_text()
 
 
 def test_every_preset_of_the_zoo_passes_on_its_credit():

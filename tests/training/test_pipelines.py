@@ -71,13 +71,15 @@ def test_every_form_of_element_gives_the_updates_of_the_same_batches_of_a_corpus
         .map(preprocess)
         .padded_batch(12),
         pairs.map(preprocess).ragged_batch(12),
+        pairs.batch(12).map(lambda e, f: (e[:, None], f[:, None])),
+        pairs.batch(12).map(lambda e, f: ({"source": e}, f)),
         Pairs(),
         (Pairs()[index] for index in range(2)),
         (preprocess(*Pairs()[index]) for index in range(2)),
     ]
     for form in forms:
         model.set_weights(start)
-        model.fit(form, verbose=0)
+        model.fit(form, shuffle=False, verbose=0)
         small.assert_same_weights(model.get_weights(), expected, 1e-6)
 
 
@@ -109,12 +111,15 @@ def test_an_endless_pipeline_needs_steps_and_is_read_little_further():
     with pytest.warns(UserWarning, match="ran out in epoch 2"):
         assert steps_of(model, iter([Pairs()[0]]), epochs=3) == 1
     assert steps_of(model, zip(SOURCES, TARGETS, strict=True), batch_size=24, epochs=2) == 2
+    in_steps = {"steps_per_epoch": 2, "validation_data": iter(CORPUS), "validation_steps": 1}
+    assert steps_of(model, iter(CORPUS), batch_size=12, epochs=3, **in_steps) == 6
 
 
 @pytest.mark.parametrize(
     ("element", "message"),
     [
         ({"en": ["one"], "fr": ["un"]}, "not a dictionary of en, fr"),
+        ([("one", "un"), ("two", "deux")], "pairs or columns"),
         ((["one", "two"], ["un"]), "as many sentences"),
         ((["one"], ["un"], [-1.0]), "finite number of 0 or more"),
         (([[2, 0, 3]], [[2]]), "0 may only end"),
@@ -157,6 +162,16 @@ def test_a_pipeline_that_repeats_itself_resumes_exactly(tmp_path):
     small.assert_same_weights(run(tmp_path / "a"), run(tmp_path / "b"))
 
 
+def test_a_corpus_s_checkpoint_takes_a_pipeline_only_of_the_same_text(tmp_path):
+    def fit(data, epochs):
+        eager().fit(data, epochs=epochs, callbacks=[Resume(tmp_path)], verbose=0)
+
+    fit(CORPUS, 1)
+    with pytest.raises(ValueError, match="other settings: corpus"):
+        fit(CORPUS[1:].to_dataset(), 2)
+    fit(CORPUS.to_dataset(), 2)
+
+
 def test_replicas_share_a_pipeline_s_batches():
     dataset = tf.data.Dataset.from_tensor_slices((SOURCES, TARGETS, np.arange(24.0) / 10)).batch(23)
     alone = eager()
@@ -192,5 +207,7 @@ def test_predict_takes_the_rows_of_a_table_or_refuses_it(translator):
         Pairs(),
     ):
         assert translator.predict(rows) == expected
+    endless = CORPUS.to_dataset().batch(5).map(translator.preprocessor).repeat()
+    assert translator.predict(endless, steps=2) == expected[:10]
     with pytest.raises(TypeError, match="table of en, fr"):
         translator.predict({"en": SOURCES, "fr": TARGETS})

@@ -118,3 +118,30 @@ def test_a_loss_that_returns_one_mean_is_right_for_rctm2_too():
 
     logs = trained(loss=mean, label_smoothing=None, run_eagerly=True)[1]
     assert logs["loss"] == pytest.approx(np.log(logs["perplexity"]), rel=1e-4)
+
+
+def test_a_share_that_is_all_filler_does_not_spoil_a_mean_of_one_s_own():
+    class Dividing(kerasmt.Translator):
+        def compute_loss(self, x, y, y_pred, sample_weight):
+            return -tf.reduce_sum(y_pred[:, :, 2] * sample_weight) / tf.reduce_sum(sample_weight)
+
+    whole, parts = (
+        trained(Dividing, name="rctm1", gradient_accumulation_steps=n)[0] for n in (1, 20)
+    )
+    small.assert_same_weights(parts.get_weights(), whole.get_weights(), 1e-5)
+
+
+def test_a_step_that_reports_keras_s_metrics_learns_also_where_float16_is_the_default():
+    class Reporting(KerasStyle):
+        def train_step(self, data):
+            self.metrics[0].update_state(super().train_step(data)["loss"])
+            self.compute_metrics(*data[:2], self(data[0]), data[2])
+            return {metric.name: metric.result() for metric in self.metrics}
+
+    plain = small.task("rctm1")
+    with pytest.warns(UserWarning, match="trains in float32"):
+        model = Reporting(plain.backbone, plain.preprocessor, dtype="mixed_float16")
+    model.compile(keras.optimizers.SGD(0.5), metrics=["accuracy"])
+    logs = model.fit(CORPUS, epochs=3, verbose=0).history
+    assert logs["loss"][-1] < 0.95 * logs["loss"][0]
+    assert logs["accuracy"][-1] > 0

@@ -41,6 +41,8 @@ def test_a_long_epoch_prints_logs_and_validates_as_it_goes(tmp_path, capsys, mon
         small.task("feedforward", dropout=0.2),
         small.task("feedforward", dropout=0.2),
     )
+    for each in (model, unwatched):
+        each.compile(metrics=["accuracy"])
     callbacks = [
         kerasmt.callbacks.RunLog(tmp_path),
         kerasmt.callbacks.BestPreset(tmp_path / "best"),
@@ -48,14 +50,17 @@ def test_a_long_epoch_prints_logs_and_validates_as_it_goes(tmp_path, capsys, mon
     options = {"validation_data": TEXT, "validation_minutes": 1e-9, "verbose": 2}
     model.fit(TEXT, batch_size=15, callbacks=keras.callbacks.CallbackList(callbacks), **options)
     assert re.search(
-        r"Step 3/4 - loss: [\d.]+ .* - rate: [\d.]+ - 0 min left", capsys.readouterr().out
+        r"Step 3/4 .*- loss: [\d.]+ .* - rate: [\d.]+ - 0 min left", capsys.readouterr().out
     )
     records = list(map(json.loads, (tmp_path / "log.jsonl").read_text().splitlines()))
     assert [each["step"] for each in records if "val_loss" in each] == [2, 3, 4]
     lines = kerasmt.plots.learning_curves(tmp_path).lines
     assert [list(line.get_xdata()) for line in lines] == [[0.25, 0.5, 0.75, 1], [0.5, 0.75, 1]]
     assert list((tmp_path / "tensorboard").glob("events.*"))
-    unwatched.fit(TEXT, batch_size=15, verbose=0)
+    assert (
+        unwatched.fit(TEXT, batch_size=15, verbose=0).history["accuracy"]
+        == model.history.history["accuracy"]
+    )
     small.assert_same_weights(model.get_weights(), unwatched.get_weights())
 
 
