@@ -42,11 +42,9 @@ class Design:
 _MUON = Design(optimizer="ScheduledMuon")
 DESIGNS = {
     "gru": Design(),
+    "gru-rate-0.006": Design(rate=0.006),
+    "gru-batch-2048": Design(batch_tokens=2048),
     "gru-muon": _MUON,
-    "gru-muon-rate-0.006": replace(_MUON, rate=0.006),
-    "gru-muon-batch-2048": replace(_MUON, batch_tokens=2048),
-    "gru-384-muon": replace(_MUON, options={"hidden_dim": 384}),
-    "gru-2+1-muon": replace(_MUON, options={"num_encoder_layers": 2}),
     "transformer-2+2-muon": replace(_MUON, model="transformer"),
     "hybrid-2+1-muon": replace(_MUON, options={"encoder": "transformer", "num_encoder_layers": 2}),
 }

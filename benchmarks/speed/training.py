@@ -103,15 +103,13 @@ def pipeline(rounds: int) -> Figures:
     """One epoch each, tokenizing counted, with the manual's way to bucket by length."""
     text = kerasmt.datasets.multi30k().train.sample(8000)
     model = kerasmt.Translator.from_corpus(text, seed=0)
-    bucketed = (
-        text.to_dataset()
-        .shuffle(10_000)
-        .map(model.preprocessor)
-        .bucket_by_sequence_length(
-            lambda pair: tf.maximum(tf.size(pair["source_ids"]), tf.size(pair["target_ids"])),
-            bucket_boundaries=[13, 17, 22, 33],
-            bucket_batch_sizes=[192, 128, 96, 64, 32],
-        )
+
+    def length(pair: dict[str, Any]) -> Any:
+        return tf.maximum(*(tf.math.count_nonzero(ids, dtype="int32") for ids in pair.values()))
+
+    tokenized = text.to_dataset().shuffle(10_000).batch(1000).map(model.preprocessor).unbatch()
+    bucketed = tokenized.bucket_by_sequence_length(
+        length, [11, 13, 15, 17, 19, 22, 26, 32], [192, 128, 128, 128, 96, 96, 64, 64, 32]
     )
     sides = {
         "corpus": timed(model.fit, text, batch_tokens=2048, verbose=0),

@@ -9,4 +9,4 @@ EPSILON = 3e-4
 
 def most_epochs(examples: int) -> int | None:
     """More passes over a few examples teach little, and wear away the rest."""
-    return 12 if examples < 1000 else None
+    return 6 if examples < 1000 else None

@@ -86,7 +86,7 @@ class Fitting(Trainer):
             y: The targets, if `x` is a list of sources.
             batch_size: Sentences in a batch, over all replicas.
             epochs: 1 by default, or as many as fit into `minutes`. A preset that is fine-tuned on
-                fewer than 1,000 examples takes at most 12, unless this says otherwise.
+                fewer than 1,000 examples takes at most 6, unless this says otherwise.
             verbose: As in Keras. 2 also prints a line each minute.
             callbacks: As in Keras.
             validation_data: A corpus, a pipeline, or `(sources, targets)` and perhaps weights.

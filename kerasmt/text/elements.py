@@ -1,6 +1,6 @@
 """The elements of a `tf.data.Dataset`, a `PyDataset` or a generator, as columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -51,6 +51,11 @@ class Columns(NamedTuple):
     @property
     def is_text(self) -> bool:
         return all(isinstance(row, str) for side in self.sides for row in side)
+
+    def rows(self) -> Iterator["Columns"]:
+        for at in range(self.size):
+            weights = self.weights and self.weights[at : at + 1]
+            yield Columns([side[at : at + 1] for side in self.sides], weights, False)
 
     def examples(self, preprocessor: Preprocessor) -> Examples:
         if self.is_text:

@@ -30,6 +30,7 @@ from kerasmt.training.strategies import from_chief, has_workers, is_chief
 _BATCHES_IN_A_POOL = 32
 _TYPICAL_TOKENS = 16
 _MOST_TO_REPLAY = 250_000
+_FEW_ROWS, _OFTEN = 16, 2
 
 
 def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -92,6 +93,7 @@ class PipelineFeed:
     most_steps: int | None = None
     steps_per_pass: int | None = field(default=None, init=False)
     _passes: int = field(default=0, init=False)
+    _sizes: Counter[int] = field(default_factory=Counter, init=False)
 
     def one_pass(self, number: int = 0) -> Iterator[Batch]:
         if not has_workers(self.strategy):
@@ -116,8 +118,9 @@ class PipelineFeed:
     def _read(self, number: int) -> Iterator[Batch]:
         side_count, elements = len(self.preprocessor.tokenizers()), count_of(self.source)
         seed = [self.seed, number] if self.shuffle else None
-        columns = (Columns.of(element, side_count) for element in elements_of(self.source, seed))
+        columns = self._columns(side_count, seed)
         skipped: Counter[str] = Counter()
+        self._sizes.clear()
         read = kept = steps = 0
         for index, (pool, is_last) in enumerate(self._pools(columns)):
             joined = Columns.joined(pool)
@@ -145,15 +148,27 @@ class PipelineFeed:
         if self._passes == 1 and self.training:
             report_skipped(skipped, kept)
 
+    def _columns(self, side_count: int, seed: list[int] | None) -> Iterator[Columns]:
+        source = self.source
+        specs = tf.nest.flatten(source.element_spec) if isinstance(source, tf.data.Dataset) else []
+        if not specs or any(spec.shape.rank != 0 for spec in specs):
+            return (Columns.of(element, side_count) for element in elements_of(source, seed))
+        # Single examples cross from TensorFlow to Python far faster together.
+        chunks = source.batch(self._pool_size())
+        return (row for chunk in chunks for row in Columns.of(chunk, side_count).rows())
+
+    def _pool_size(self) -> int:
+        rows = self.batch_size or max(
+            (self.batch_tokens or self.default_tokens) // _TYPICAL_TOKENS, 1
+        )
+        return rows * min(_BATCHES_IN_A_POOL, self.most_steps or _BATCHES_IN_A_POOL)
+
     def _keeps(self, element: Columns) -> bool:
         return element.is_batch and not (self.batch_size or self.batch_tokens)
 
     def _pools(self, columns: Iterable[Columns]) -> Iterator[tuple[list[Columns], bool]]:
         """Elements that are batched together, and whether no more follow them."""
-        rows = self.batch_size or max(
-            (self.batch_tokens or self.default_tokens) // _TYPICAL_TOKENS, 1
-        )
-        room = rows * min(_BATCHES_IN_A_POOL, self.most_steps or _BATCHES_IN_A_POOL)
+        room = self._pool_size()
         pool, size = [], 0
         for element in columns:
             pool.append(element)
@@ -174,8 +189,11 @@ class PipelineFeed:
         number: int,
     ) -> list[Batch]:
         if whole:
-            # A size that recurs is worth its own compiled code, and filler would be a waste.
-            size = filled_size(len(rows), self.multiple, len(examples["target_ids"]))
+            # Each number of rows costs a compilation, so filler is the cheaper way for a rare one.
+            count = len(examples["target_ids"])
+            is_usual = count <= _FEW_ROWS or not self._sizes or self._sizes[count] >= _OFTEN
+            self._sizes[count] += 1 if self._sizes else _OFTEN
+            size = filled_size(len(rows), self.multiple, count if is_usual else None)
             return [padded_batch(examples, rows, size, weights)]
         tokens = None if self.batch_size else self.batch_tokens or self.default_tokens
         shuffle = self.shuffle or not self.training

@@ -139,5 +139,5 @@ def test_fine_tuning_on_a_few_pairs_ends_early_and_leaves_other_words_alone(pres
     bias, unseen = tuned.backbone.output_layer.bias, tuned.target_tokenizer.token_to_id("<0x00>")
     tuned.compile(learning_rate=0.01, label_smoothing=0.0)
     before = bias.numpy()[unseen]
-    assert len(tuned.fit(pairs, minutes=10, verbose=0).epoch) == 12
-    assert abs(bias.numpy()[unseen] - before) < 0.01  # the usual epsilon would move it by 0.06
+    assert len(tuned.fit(pairs, minutes=10, verbose=0).epoch) == 6
+    assert abs(bias.numpy()[unseen] - before) < 0.01  # the usual epsilon would move it by 0.03
