@@ -13,7 +13,7 @@ import kerasmt
 from kerasmt import ParallelCorpus, atomic
 
 FOLDER = Path("runs/general")
-# Each corpus's share of the pairs. Europarl comes once in an epoch, and has 85% of the words.
+# Each corpus's share of the pairs. Europarl comes once in an epoch.
 WEIGHTS = {
     "europarl": 1178,
     "tatoeba": 410,

@@ -14,6 +14,8 @@ from kerasmt.layers.cells import CELLS
 from kerasmt.training.precision import computing_in
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 WIDTHS = pytest.mark.parametrize("width", [5, xla.SMALLEST_WORTH_COMPILING])
 
 

@@ -66,6 +66,7 @@ def test_a_backbone_keeps_the_contract(name, options):
     check_backbone(small.BACKBONES[name], **options)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(CHO_OPTIONS)
 def test_any_variation_of_cho_equals_its_equations(options):

@@ -11,6 +11,8 @@ import kerasmt
 from kerasmt.cli.application import run
 from kerasmt.saving.zoo import ZOO
 
+pytestmark = pytest.mark.slow
+
 FIRST = Path(__file__).parent / "v1"
 PAIRS = kerasmt.read_parallel(FIRST / "pairs.tsv")
 EXPECTED = json.loads((FIRST / "perplexities.json").read_text())

@@ -4,6 +4,8 @@ import pytest
 from kerasmt.search import target_log_probs
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 # Each sentence tells the next, which only a state that is carried over can use.
 CYCLE = ["un", "deux", "trois", "quatre"] * 200
 

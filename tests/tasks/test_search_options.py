@@ -7,6 +7,8 @@ from kerasmt.models import TRANSLATION_MODELS
 from kerasmt.tasks import inference
 from tests import small
 
+pytestmark = pytest.mark.slow
+
 CORPUS = small.counting(60)
 
 

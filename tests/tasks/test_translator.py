@@ -88,6 +88,7 @@ def test_search_sees_few_widths_and_finds_what_it_would_without_padding(translat
     assert widths == {8, 16}
 
 
+@pytest.mark.slow
 def test_threads_get_the_results_of_calls_in_turn(translator, preset):
     untraced = kerasmt.Translator.from_preset(preset)
     with ThreadPoolExecutor(4) as pool:
@@ -132,6 +133,7 @@ def test_input_past_a_limit_is_refused(translator, call, message):
         call(translator)
 
 
+@pytest.mark.slow
 def test_chinese_trains_on_fifty_pairs_and_gets_its_own_bleu():
     digits = dict(zip(small.NUMBERS, "一二三四五", strict=True))
     sources = small.counting(50).sources

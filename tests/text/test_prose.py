@@ -54,6 +54,7 @@ def test_each_digit_and_each_mark_is_one_token(tokenizer):
     assert set(marks.MARKS) <= set(pieces)
 
 
+@pytest.mark.slow
 def test_the_saved_model_folds_too(tmp_path):
     prose_model().export(tmp_path)
     served = tf.saved_model.load(tmp_path)
