@@ -42,8 +42,8 @@ class Design:
 _MUON = Design(optimizer="ScheduledMuon")
 DESIGNS = {
     "gru": Design(),
+    "gru-rate-0.0015": Design(rate=0.0015),
     "gru-rate-0.006": Design(rate=0.006),
-    "gru-batch-2048": Design(batch_tokens=2048),
     "gru-muon": _MUON,
     "transformer-2+2-muon": replace(_MUON, model="transformer"),
     "hybrid-2+1-muon": replace(_MUON, options={"encoder": "transformer", "num_encoder_layers": 2}),
