@@ -22,6 +22,7 @@ from benchmarks.general.races import stored_tokenizers, validation_scores
 from kerasmt import atomic
 from kerasmt.text.batches import trainable_rows
 from kerasmt.text.cache import tokenize_corpus
+from kerasmt.training.optimizer import innermost
 
 _TOKENS_IN_A_PART = 30_000_000
 
@@ -41,7 +42,7 @@ def pack(model: Any, pairs: kerasmt.ParallelCorpus, folder: Path) -> None:
                             np.save(member, getattr(chosen, field).astype(np.uint16))
         for name, tokenizer in model.preprocessor.tokenizers().items():
             (staging / f"{name}.model").write_bytes(tokenizer.pieces.serialized_model_proto())
-        optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+        optimizer = innermost(model.optimizer)
         design = keras.saving.serialize_keras_object(
             {"backbone": model.backbone, "optimizer": optimizer}
         )

@@ -19,6 +19,7 @@ from benchmarks.general.designs import DESIGNS
 from benchmarks.general.races import stored_tokenizers, validation_scores
 from benchmarks.runs import markdown
 from kerasmt import atomic
+from kerasmt.training.optimizer import innermost
 
 STEPS_IN_A_STAGE = 2000
 WARMUP_STEPS = 300
@@ -67,7 +68,7 @@ def main() -> None:
     model = design.build(pairs, stored_tokenizers(design))
     if options.reverse:
         model.set_weights(kerasmt.Translator.from_preset(folder.with_name("en_fr")).get_weights())
-    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+    optimizer = innermost(model.optimizer)
     optimizer.warmup = min(WARMUP_STEPS / options.steps, 0.05)
 
     curve, state = Curve(folder / "curve.json", languages), folder / "training"

@@ -21,7 +21,15 @@ from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.elements import Columns, checked_weights
 from kerasmt.text.preprocessor import check_lengths
 from kerasmt.token_ids import Examples
-from kerasmt.training.feeds import CorpusFeed, Feed, PipelineFeed, Replayed, count_of, elements_of
+from kerasmt.training.feeds import (
+    TYPICAL_TOKENS,
+    CorpusFeed,
+    Feed,
+    PipelineFeed,
+    Replayed,
+    count_of,
+    elements_of,
+)
 from kerasmt.training.loop import Validation, listed
 from kerasmt.training.optimizer import fixed_rate, innermost
 from kerasmt.training.run import Run
@@ -32,7 +40,6 @@ Corpus = ParallelCorpus | TextCorpus
 
 _PIPELINE = "a pipeline"
 _EVALUATION_TOKENS = 2048
-_TYPICAL_TOKENS = 16
 _TYPICAL_EXAMPLES = 16_000
 
 
@@ -347,7 +354,7 @@ class Fitting(Trainer):
         _batch_sizes(batch_size, batch_tokens, 1)
         examples = count if 0 < (count := count_of(pipeline)) < math.inf else _TYPICAL_EXAMPLES
         default = (
-            suitable_batch_tokens(_TYPICAL_TOKENS * examples) if training else _EVALUATION_TOKENS
+            suitable_batch_tokens(TYPICAL_TOKENS * examples) if training else _EVALUATION_TOKENS
         )
         parts = self.accumulation_steps if training else 1
         return PipelineFeed(
@@ -409,13 +416,9 @@ def _batch_sizes(
 
 
 def _values(element: Any) -> Any:
-    return (
-        element.values()
-        if isinstance(element, dict)
-        else element
-        if isinstance(element, tuple | list)
-        else [element]
-    )
+    if isinstance(element, dict):
+        return element.values()
+    return element if isinstance(element, tuple | list) else [element]
 
 
 def _check_ends(pipeline: Any, limit: float | None, options: str) -> None:

@@ -28,7 +28,7 @@ from kerasmt.text.preprocessor import Preprocessor, check_lengths
 from kerasmt.training.strategies import from_chief, has_workers, is_chief
 
 _BATCHES_IN_A_POOL = 32
-_TYPICAL_TOKENS = 16
+TYPICAL_TOKENS = 16
 _MOST_TO_REPLAY = 250_000
 _FEW_ROWS, _OFTEN = 16, 2
 
@@ -159,7 +159,7 @@ class PipelineFeed:
 
     def _pool_size(self) -> int:
         rows = self.batch_size or max(
-            (self.batch_tokens or self.default_tokens) // _TYPICAL_TOKENS, 1
+            (self.batch_tokens or self.default_tokens) // TYPICAL_TOKENS, 1
         )
         return rows * min(_BATCHES_IN_A_POOL, self.most_steps or _BATCHES_IN_A_POOL)
 
