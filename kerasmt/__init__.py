@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         layers,
         optimizers,
         plots,
+        prose,
+        runtime,
         search,
         testing,
         text,
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus, read_parallel, read_text
     from kerasmt.evaluation.comparison import compare
     from kerasmt.evaluation.scores import bleu_by_length, evaluate, permuted_perplexity
+    from kerasmt.prose.documents import translate_file
+    from kerasmt.prose.results import Translation
     from kerasmt.rescoring.nbest import read_nbest, write_nbest
     from kerasmt.rescoring.rescorer import Rescorer
     from kerasmt.saving.zoo import presets
@@ -51,6 +55,7 @@ __all__ = [
     "ParallelCorpus",
     "Rescorer",
     "TextCorpus",
+    "Translation",
     "Translator",
     "baselines",
     "bleu_by_length",
@@ -64,12 +69,15 @@ __all__ = [
     "permuted_perplexity",
     "plots",
     "presets",
+    "prose",
     "read_nbest",
     "read_parallel",
     "read_text",
+    "runtime",
     "search",
     "testing",
     "text",
+    "translate_file",
     "write_nbest",
 ]
 
@@ -77,6 +85,8 @@ _HOMES = {
     "evaluation.comparison": ["compare"],
     "evaluation.scores": ["bleu_by_length", "evaluate", "permuted_perplexity"],
     "baselines.mixture": ["Mixture"],
+    "prose.documents": ["translate_file"],
+    "prose.results": ["Translation"],
     "rescoring.nbest": ["read_nbest", "write_nbest"],
     "rescoring.rescorer": ["Rescorer"],
     "corpora": ["CorpusError", "ParallelCorpus", "TextCorpus", "read_parallel", "read_text"],

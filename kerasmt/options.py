@@ -6,6 +6,7 @@ import numbers
 from collections.abc import Collection
 
 MAX_TOKENS = 1024
+LENGTH_MARGIN = 10  # tokens that a translation may have beyond its share
 MAX_BEAM = 1000
 MAX_DRAWS = 10_000
 MAX_WIDTH = 32_768
@@ -42,3 +43,22 @@ def check_positive(option: str, value: object, or_zero: bool = False) -> None:
     if not finite or not (value > 0 or (or_zero and value == 0)):  # type: ignore[operator]
         bound = "of 0 or more" if or_zero else "above 0"
         raise ValueError(f"{option} must be a number {bound}, not {value!r}.")
+
+
+def check_flag(option: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise ValueError(f"{option} must be true or false, not {value!r}.")
+
+
+def check_text(number: int, text: object) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"Sentence {number:,} is a {type(text).__name__}, not a string.")
+
+
+def check_sentence(number: int, text: str) -> None:
+    check_text(number, text)
+    if len(text.encode()) > MAX_SENTENCE_BYTES:
+        raise ValueError(
+            f"Sentence {number:,} is longer than the limit of 1 MB (and of 1,024 tokens "
+            "to translate or score). Split it into sentences."
+        )

@@ -1,7 +1,7 @@
 """What must be in place before TensorFlow and Keras load, and quiet ways to load them."""
 
 import functools
-import importlib
+import importlib.util
 import os
 import platform
 import sys
@@ -39,8 +39,17 @@ def import_quietly(module: str) -> ModuleType:
         return importlib.import_module(module)
 
 
+def require_full_install(what: str) -> None:
+    if "tensorflow" not in sys.modules and importlib.util.find_spec("tensorflow") is None:
+        raise ImportError(
+            f"{what} needs TensorFlow, which the light install lacks. Install all of kerasmt, "
+            "or translate with a folder from `kerasmt export --format onnx`."
+        )
+
+
 def import_text_stack() -> None:
     """Import what tasks and tokenizers need, or say in one line what is wrong with it."""
+    require_full_install("This")
     try:
         import_quietly("tensorflow_text")
     except Exception as error:  # a mismatch is one of TensorFlow's errors, about a C++ symbol

@@ -10,7 +10,11 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from kerasmt.options import MAX_TOKENS
+
 Ints: TypeAlias = NDArray[np.integer]
+
+UNKNOWN = 1
 
 
 class TokenIds:
@@ -86,3 +90,14 @@ class StoredTokenIds(TokenIds):
 
 # The sides of a corpus, by the names of a backbone's inputs: "source_ids" and "target_ids".
 Examples: TypeAlias = dict[str, TokenIds]
+
+
+def check_lengths(examples: Examples) -> Examples:
+    for side, ids in examples.items():
+        if (too_long := np.flatnonzero(ids.lengths > MAX_TOKENS)).size:
+            kind = side.removesuffix("_ids") if len(examples) > 1 else "sentence"
+            raise ValueError(
+                f"{kind.capitalize()} {too_long[0] + 1:,} has {ids.lengths[too_long[0]]:,} tokens, "
+                f"and the limit is {MAX_TOKENS:,}. Split it into sentences."
+            )
+    return examples

@@ -39,12 +39,23 @@ class Design:
         return model
 
 
+def _hybrid(layers: int, **options: Any) -> dict[str, Any]:
+    return {"encoder": "transformer", "num_encoder_layers": layers} | options
+
+
+_WIDE = {"embedding_dim": 384, "hidden_dim": 384}
 _MUON = Design(optimizer="ScheduledMuon")
 DESIGNS = {
     "gru": Design(),
     "gru-rate-0.0015": Design(rate=0.0015),
     "gru-rate-0.006": Design(rate=0.006),
+    "gru-batch-2048": Design(rate=0.002, batch_tokens=2048),
+    "gru-2+1": Design(options={"num_encoder_layers": 2}, rate=0.002),
+    "gru-wide": Design(options=_WIDE, rate=0.002),
+    "gru-wide-2+1": Design(options=_WIDE | {"num_encoder_layers": 2}, rate=0.0015),
     "gru-muon": _MUON,
     "transformer-2+2-muon": replace(_MUON, model="transformer"),
-    "hybrid-2+1-muon": replace(_MUON, options={"encoder": "transformer", "num_encoder_layers": 2}),
+    "hybrid-2+1": Design(options=_hybrid(2), rate=0.0015),
+    "hybrid-2+1-muon": replace(_MUON, options=_hybrid(2)),
+    "hybrid-4+1-muon": replace(_MUON, options=_hybrid(4, hidden_dim=512), rate=0.002),
 }

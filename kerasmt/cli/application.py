@@ -27,6 +27,7 @@ for command in (translate, train, evaluate, score, generate, rescore, export, co
     app.command()(command)
 app.command("list")(list_presets)
 
+_LIGHT_COMMANDS = ("translate", "corpus")
 _TAKE_SEVERAL = ("--train", "--validation", "--test", "--set")
 
 
@@ -39,6 +40,8 @@ def _root(
     if version or context.invoked_subcommand is None:
         print(f"kerasmt {kerasmt.__version__}" if version else context.get_help())
         raise typer.Exit
+    if context.invoked_subcommand not in _LIGHT_COMMANDS:
+        kerasmt.startup.require_full_install(f"`kerasmt {context.invoked_subcommand}`")
 
 
 def _one_value_each(arguments: Sequence[str]) -> list[str]:

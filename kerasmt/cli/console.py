@@ -1,5 +1,6 @@
 """Results go to standard output and progress to standard error. Users' text stays text."""
 
+import json
 import re
 import sys
 
@@ -7,6 +8,8 @@ from rich.console import Console
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _RECORD_BREAKS = re.compile(r"\r\n|[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
+# JSON allows these as they are, but a terminal obeys them or a line reader breaks at them.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -22,6 +25,11 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Make `text` one field of one line: tabs and line breaks become spaces."""
     return printable(_RECORD_BREAKS.sub(" ", text))
+
+
+def json_line(value: object) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def report(message: str) -> None:

@@ -1,13 +1,11 @@
 """`kerasmt corpus`: look at a corpus before training on it."""
 
-import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kerasmt.cli.console import one_line, report
+from kerasmt.cli.console import json_line, one_line, report
 from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs_with_report
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.corpora.report import ReadReport
@@ -17,8 +15,6 @@ if TYPE_CHECKING:
 
 _EXAMPLES = 3
 _EXAMPLE_WIDTH = 90
-# JSON allows these as they are, but a terminal obeys them or a line reader breaks at them.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def corpus(
@@ -36,8 +32,7 @@ def corpus(
     pairs, read_report = read_pairs_with_report(files, columns, encoding)
     if dump:
         for pair in pairs:
-            line = json.dumps(pair, ensure_ascii=False)
-            print(_UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
+            print(json_line(pair))
         return
 
     # NumPy would slow the start of every command.

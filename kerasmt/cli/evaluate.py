@@ -7,9 +7,17 @@ from typing import Annotated, Any
 import typer
 
 import kerasmt
+from kerasmt import atomic
 from kerasmt.cli.console import one_line, printable, report
 from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs
-from kerasmt.cli.loading import BeamSize, LengthPenalty, load_model, read_corpus, reads_sources
+from kerasmt.cli.loading import (
+    BeamSize,
+    LengthPenalty,
+    Prose,
+    load_model,
+    read_corpus,
+    reads_sources,
+)
 
 _FIGURES = ("bleu", "chrf", "perplexity", "word_perplexity", "signature")
 
@@ -49,11 +57,18 @@ def evaluate(
     tokenize: Annotated[
         str | None, typer.Option(help="sacreBLEU's tokenizer. By default it suits the references.")
     ] = None,
+    prose: Prose = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the translations, one on each line.")
+    ] = None,
+    worst: Annotated[
+        int, typer.Option(min=0, metavar="N", help="List the N translations with the lowest chrF.")
+    ] = 0,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure a model on a test set, or compare several."""
-    from kerasmt.evaluation.scores import word_perplexity
+    from kerasmt.evaluation.scores import word_perplexity, worst_translations
 
     models = [load_model(name) for name in model]
     has_sources = reads_sources(models[0])
@@ -63,8 +78,11 @@ def evaluate(
         raise ValueError("--dynamic is for language models.")
     if permuted and not has_sources:
         raise ValueError("--permuted needs a model that reads a source.")
-    if by_length and not all(hasattr(each, "translate") for each in models):
-        raise ValueError("--by-length needs a model that translates.")
+    needs_translations = by_length or output or worst or prose is not None
+    if needs_translations and not all(hasattr(each, "translate") for each in models):
+        raise ValueError("--by-length, --output, --worst and --raw need a model that translates.")
+    if output and (len(models) > 1 or output.resolve() in map(Path.resolve, test)):
+        raise ValueError("--output takes one model's translations, and must not be a test file.")
     test_set = _read_test_set(test, group, columns, encoding) if has_sources else None
     corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
 
@@ -74,6 +92,7 @@ def evaluate(
     for given, system in zip(model, models, strict=True):
         name = f"{given} ({len(results) + 1})" if given in results else given
         if hasattr(system, "translate"):
+            system.prose = system.prose if prose is None else prose
             found = kerasmt.evaluate(
                 system, test_set, beam_size=beam_size, length_penalty=length_penalty, **metric
             )
@@ -91,6 +110,12 @@ def evaluate(
         if by_length:
             buckets = kerasmt.bleu_by_length(translations[name], test_set, **metric)
             results[name]["by_length"] = [b._asdict() for b in buckets] if as_json else buckets
+        if worst:
+            rows = worst_translations(translations[name], test_set, worst)
+            results[name]["worst"] = [row._asdict() for row in rows] if as_json else rows
+        if output:
+            with atomic.replacing_file(output) as staged:
+                staged.write_bytes("".join(f"{line}\n" for line in translations[name]).encode())
     if len(translations) > 1:
         for name, scores in kerasmt.compare(translations, test_set, **metric).items():
             results[name] |= scores._asdict()

@@ -1,4 +1,4 @@
-"""`kerasmt export`: a SavedModel."""
+"""`kerasmt export`: a SavedModel, or a folder for the light runtime."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,7 @@ import typer
 
 from kerasmt.cli.console import report
 from kerasmt.cli.loading import BeamSize, LengthPenalty, load_models, reads_sources
+from kerasmt.saving.formats import chosen_format
 
 
 def export(
@@ -17,14 +18,22 @@ def export(
             help="A name in the zoo, a preset's folder, or a file. Several make an ensemble.",
         ),
     ],
-    output: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, or a SavedModel.")],
+    output: Annotated[
+        Path, typer.Option(metavar="DIR", help="A new folder, or an earlier export.")
+    ],
     beam_size: BeamSize = 5,
     length_penalty: LengthPenalty = 1.0,
+    format: Annotated[
+        str | None, typer.Option(help="tf_saved_model, the default, or onnx.")
+    ] = None,
+    quantization: Annotated[str | None, typer.Option(help="int8, for onnx.")] = None,
 ) -> None:
-    """Write a SavedModel that takes and returns strings."""
+    """Write a model in a form that runs without Keras."""
+    chosen_format(output, format, quantization)
+    kind = {"format": format, "quantization": quantization}
     task = load_models(model, "export")
     if reads_sources(task):
-        task.export(output, beam_size=beam_size, length_penalty=length_penalty)
+        task.export(output, beam_size=beam_size, length_penalty=length_penalty, **kind)
     else:
-        task.export(output)
+        task.export(output, **kind)
     report(f"Wrote {output}.")

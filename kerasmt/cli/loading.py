@@ -9,11 +9,20 @@ import typer
 import kerasmt
 from kerasmt.cli.corpus_options import read_pairs
 from kerasmt.options import MAX_BEAM
+from kerasmt.runtime.folder import is_export
 from kerasmt.saving import zoo
 
 Model = Annotated[
     str,
     typer.Option(metavar="NAME_OR_PATH", help="A name in the zoo, a preset's folder, or a file."),
+]
+Prose = Annotated[
+    bool | None,
+    typer.Option(
+        "--prose/--raw",
+        help="Take any text, or give each line to the model as it is. By default, as it was saved.",
+        show_default=False,
+    ),
 ]
 BeamSize = Annotated[int, typer.Option(min=1, max=MAX_BEAM, help="1 is greedy.")]
 LengthPenalty = Annotated[
@@ -29,9 +38,12 @@ def load_model(name_or_path: str, ability: str = "score") -> Any:
         from kerasmt.saving.keras_file import read_keras_file
 
         model = read_keras_file(path, compile=False)
+    elif is_export(path):
+        model = kerasmt.runtime.load(path)
     elif path.is_file():
         model = kerasmt.baselines.load(path)
     else:
+        kerasmt.startup.require_full_install(f"{name_or_path} is not an ONNX export, and so it")
         kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
         task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
         model = task.from_preset(name_or_path)

@@ -1,13 +1,16 @@
-"""`kerasmt translate`: one line out for each line in."""
+"""`kerasmt translate`: one line out for each line in, or one file for another."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kerasmt.cli.console import one_line
+import kerasmt
+from kerasmt.cli.console import json_line, one_line, printable, report
 from kerasmt.cli.corpus_options import Encoding
-from kerasmt.cli.loading import load_models
+from kerasmt.cli.loading import Prose, load_models
 from kerasmt.cli.standard_input import arriving_batches
 from kerasmt.options import MAX_BEAM, MAX_TOKENS
 from kerasmt.saving.zoo import DEFAULT_PRESET
@@ -16,7 +19,7 @@ from kerasmt.saving.zoo import DEFAULT_PRESET
 def translate(
     text: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TEXT ...]", help="Sentences. By default, standard input's lines."),
+        typer.Argument(metavar="[TEXT ...]", help="Texts. By default, standard input's lines."),
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -49,9 +52,24 @@ def translate(
     top_k: Annotated[int | None, typer.Option(help="For --sample.")] = None,
     top_p: Annotated[float | None, typer.Option(help="For --sample.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="For --sample.")] = None,
+    prose: Prose = None,
+    glossary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Terms to use, as any file of pairs.")
+    ] = None,
+    protect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="A regular expression for text to leave unchanged."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each text with its confidence and warnings.")
+    ] = False,
+    file: Annotated[
+        Path | None, typer.Option(help="Plain text, Markdown, SRT, PO, POT or XLIFF to translate.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="Where --file's translation goes.")] = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Translate sentences."""
+    """Translate text, or a file."""
     if not sample and (num_samples, temperature, top_k, top_p) != (None, 1.0, None, None):
         raise ValueError("--num-samples, --temperature, --top-k and --top-p need --sample.")
     given = {
@@ -65,9 +83,33 @@ def translate(
         search |= {"method": "sample", "num_samples": num_samples, "seed": seed}
         search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
 
-    batches = [text] if text else arriving_batches(encoding)
-    translator = load_models(model or [DEFAULT_PRESET], "translate")
-    for first, batch in _within_the_limit(batches, translator):
+    lists_candidates = bool(n_best or sample)
+    if lists_candidates and (prose or glossary or protect or as_json or file):
+        raise ValueError(
+            "--n-best and --sample take each sentence as it is, and so do not go with --prose, "
+            "--glossary, --protect, --json or --file."
+        )
+    if bool(file) != bool(output) or (file and (text or as_json or prefix or prose is False)):
+        raise ValueError(
+            "--file and --output go together, without TEXT, --json, --prefix or --raw."
+        )
+    if not lists_candidates:
+        from kerasmt.prose.glossary import Glossary
+
+        search |= {"glossary": glossary and Glossary(glossary), "protect": protect or None}
+
+    batches = [] if file else [text] if text else arriving_batches(encoding)
+    translator = load_models(
+        model or [DEFAULT_PRESET], "candidates" if lists_candidates else "translate"
+    )
+    if file and output:
+        for warning in kerasmt.translate_file(
+            translator, file, output, encoding=encoding, **search
+        ):
+            report(f"Warning: {file}, {warning}")
+        report(f"Wrote {output}.")
+    is_prose = not lists_candidates and (translator.prose if prose is None else prose)
+    for first, batch in _numbered(batches) if is_prose else _within_the_limit(batches, translator):
         if prefix is not None:
             search["prefix"] = [prefix] * len(batch)
         if n_best:
@@ -75,26 +117,37 @@ def translate(
         elif sample:
             lines = [one_line(best.text) for (best,) in translator.candidates(batch, 1, **search)]
         else:
-            lines = [one_line(best) for best in translator.translate(batch, **search)]
+            found = translator.translate(batch, prose=is_prose, details=True, **search)
+            for number, each in enumerate(found, first + 1):
+                for warning in each.warnings:
+                    report(f"Warning: line {number:,}: {warning}")
+            shown = printable if is_prose else one_line  # prose breaks lines where its source does
+            lines = [json_line(asdict(each)) if as_json else shown(each.text) for each in found]
         print(*lines, sep="\n", flush=True)
+
+
+def _numbered(batches: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
+    """Each batch with its first line's number, from 0."""
+    first = 0
+    for batch in batches:
+        yield first, batch
+        first += len(batch)
 
 
 def _within_the_limit(
     batches: Iterable[list[str]], translator: Any
 ) -> Iterator[tuple[int, list[str]]]:
-    """Yield each batch with its first line's number, from 0. A refusal names the input's line."""
-    first = 0
-    for batch in batches:
-        lengths = translator.preprocessor.encode(batch, [])["source_ids"].lengths
+    """`_numbered`, up to a line that is too long. The refusal names it."""
+    for first, batch in _numbered(batches):
+        lengths = translator.source_tokenizer.encode(batch).lengths
         if (too_long := (lengths > MAX_TOKENS).nonzero()[0]).size:
             if too_long[0]:
                 yield first, batch[: too_long[0]]
             raise ValueError(
                 f"Line {first + too_long[0] + 1:,} has {lengths[too_long[0]]:,} tokens, and the "
-                f"limit is {MAX_TOKENS:,}. Put one sentence on each line."
+                f"limit is {MAX_TOKENS:,}. Put one sentence on each line, or use --prose."
             )
         yield first, batch
-        first += len(batch)
 
 
 def _moses_lines(candidates: list[Any], first: int) -> list[str]:

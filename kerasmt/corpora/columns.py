@@ -89,6 +89,19 @@ def _offer(names: Sequence[object]) -> str:
     return f"Choose two of {listing(names)} with {COLUMNS_OPTION}, by name or by number from 0."
 
 
+def is_reversed(languages: Sequence[str], columns: Columns | None, place: str) -> bool:
+    """For a format with a source and a target of its own, whether `columns` turns them round."""
+    if columns is None:
+        return False
+    roles = ["source", "target"]
+    by_role = all(positions(roles, column) for column in columns)
+    is_target = [bool(positions(languages[1:], column)) for column in columns]
+    if not (by_role or languages[0]) and sum(is_target) == 1:
+        return is_target[0]  # a catalogue does not name its source's language
+    names = roles if by_role else [one or role for one, role in zip(languages, roles, strict=True)]
+    return choose_columns(names, columns, place)[0] == 1
+
+
 def fields_of(record: Iterable[Any]) -> Mapping[Any, Any]:
     """A record's values by key or position. Hugging Face nests its own under `translation`."""
     if not isinstance(record, Mapping):

@@ -209,7 +209,9 @@ def find_documents(path: PathLike) -> list[Document]:
     """
     path = Path(path).expanduser()
     if path.is_dir():
-        raise CorpusError(f"{path} is a folder. Name a file in it.")
+        raise CorpusError(
+            f"{path} is a folder. Name a file in it. Only PO and MO files are read by the folder."
+        )
     outer = path if path.exists() else next((one for one in path.parents if one.is_file()), None)
     if outer is None:
         raise CorpusError(f"{path} does not exist. Check the name and the folder.")

@@ -63,11 +63,18 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
             ) from None
         if at_start and text:
             text, at_start = text.removeprefix("\ufeff"), False
-            if _WIDE_CHARACTERS.search(text):
+            if _WIDE_CHARACTERS.search(text, 0, text.find("\n") + 2 if "\n" in text else len(text)):
                 raise CorpusError(
                     f"{name}, line 1: NUL characters suggest utf-16-le, not {encoding.upper()}. "
                     "Name its encoding with encoding= or --encoding, or remove them."
                 )
+        if stray := _WIDE_CHARACTERS.search(text):
+            before = text[: text.index("\0", stray.start())]
+            yield before[: before.rfind("\n") + 1]
+            line += before.count("\n")
+            raise CorpusError(
+                f"{name}, line {line:,}: a NUL character, which is not text. Remove it."
+            )
         line += text.count("\n")
         yield text
 

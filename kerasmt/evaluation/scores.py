@@ -144,3 +144,31 @@ def bleu_by_length(
         )
         for _, rows in sorted(buckets.items())
     )
+
+
+class Mistake(NamedTuple):
+    number: int  # of the source, from 1
+    chrf: float
+    source: str
+    translation: str
+    reference: str
+
+
+class Mistakes(list[Mistake]):
+    def __str__(self) -> str:
+        return "\n".join(
+            f"\n{one.number:,}: chrF {one.chrf:.1f}"
+            + "".join(
+                f"\n  {side:<12} {' '.join(getattr(one, side).split())}" for side in one._fields[2:]
+            )
+            for one in self
+        )
+
+
+def worst_translations(translations: list[str], test: ReferenceSet, count: int) -> Mistakes:
+    metric, rows = CHRF(), zip(test.sources, translations, test.references, strict=True)
+    scored = [
+        Mistake(number, metric.sentence_score(text, references).score, source, text, references[0])
+        for number, (source, text, references) in enumerate(rows, 1)
+    ]
+    return Mistakes(sorted(scored, key=lambda one: one.chrf)[:count])

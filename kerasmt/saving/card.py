@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -90,11 +91,34 @@ def text(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
             "These are from its own training run. Perplexity is per token.",
             _table("Measure", scores),
         ]
-    lines = {
+    return "\n\n".join(part.strip() for part in [*parts, *_credit([origin])]) + "\n"
+
+
+def _credit(origins: list[dict[str, str]]) -> list[str]:
+    forms = {
         "parent": "It started from the weights of {}.",
         "credit": "{}",
         "licence": "Licence: {}. Keep this credit with the weights.",
     }
-    if credit := [form.format(_plain(origin[key])) for key, form in lines.items() if key in origin]:
-        parts += ["## Credit and licence", *credit]
-    return "\n\n".join(part.strip() for part in parts) + "\n"
+    lines = [
+        form.format(_plain(one[key]))
+        for one in origins
+        for key, form in forms.items()
+        if key in one
+    ]
+    return ["## Credit and licence", *dict.fromkeys(lines)] if lines else []
+
+
+def export_text(backbones: Sequence[Any], weights_dtype: str, origins: list[dict[str, str]]) -> str:
+    models = (
+        f"`{type(one).__name__}`, with {one.count_params():,} {weights_dtype} weights."
+        for one in backbones
+    )
+    parts = [
+        "---\nlibrary_name: kerasmt\n---",
+        _MARK,
+        "# A kerasmt translator in ONNX",
+        *models,
+        '```python\nkerasmt.runtime.load("the path of this folder").translate("...")\n```',
+    ]
+    return "\n\n".join([*parts, *_credit(origins)]) + "\n"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from kerasmt.prose.results import Draft
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
 from kerasmt.text.tokenizer import Tokenizer
@@ -12,15 +13,16 @@ from kerasmt.token_ids import Ints
 BLANK = Candidate("", 0.0, 0.0, True, (0,))
 
 
-def best_texts(
+def best_drafts(
     batches: Iterable[tuple[Ints, Hypotheses]], tokenizer: Tokenizer, count: int
-) -> list[str]:
-    """The text of each source's first hypothesis."""
-    texts = [""] * count
+) -> list[Draft]:
+    """Each source's first hypothesis."""
+    drafts = [Draft("")] * count
     for rows, found in batches:
-        for row, text in zip(rows, tokenizer.decode(found.token_ids[:, 0]), strict=True):
-            texts[row] = text
-    return texts
+        token_ids, *figures = (field[:, 0] for field in found)
+        for row, *best in zip(rows, tokenizer.decode(token_ids), *figures, strict=True):
+            drafts[row] = Draft.of(*best)
+    return drafts
 
 
 def ranked_candidates(

@@ -38,5 +38,9 @@ class Ensemble(Translating):
                     )
         preprocessors = [member.preprocessor for member in self.members]
         self.preprocessor = max(preprocessors, key=lambda each: each.length_ratio)
+        self.prose = all(member.prose for member in self.members)
         backbones = [member.backbone for member in self.members]
         self._last_inference = Inference(backbones, list(self.preprocessor.tokenizers()))
+
+    def _origins(self) -> list[dict[str, str]]:
+        return [dict(member.provenance) for member in self.members]

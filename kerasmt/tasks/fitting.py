@@ -19,8 +19,7 @@ from kerasmt.tasks.defaults import suitable_batch_tokens
 from kerasmt.text.batches import Batches, SentenceBatches, report_skipped, trainable_rows
 from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.elements import Columns, checked_weights
-from kerasmt.text.preprocessor import check_lengths
-from kerasmt.token_ids import Examples
+from kerasmt.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import (
     TYPICAL_TOKENS,
     CorpusFeed,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -10,6 +10,7 @@ import tensorflow as tf
 from kerasmt.kernels.graphs import Graph, Graphs
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import MAX_DRAWS, check_count
+from kerasmt.requests import Request
 from kerasmt.search import (
     Constraint,
     Hypotheses,
@@ -23,8 +24,7 @@ from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
 from kerasmt.sentence_sums import sum_by_sentence
 from kerasmt.text.batches import by_length, widths
-from kerasmt.text.preprocessor import check_lengths
-from kerasmt.token_ids import Examples, Ints, TokenIds
+from kerasmt.token_ids import Examples, Ints, TokenIds, check_lengths
 
 IDS = tf.TensorSpec([None, None], tf.int32)
 
@@ -34,35 +34,22 @@ _TOKENS_TO_DRAW = 65_536
 _COLUMNS_STEP = 8
 
 
-class Request(NamedTuple):
-    """Sources to search, with the most tokens to write for each, and any rules for the targets."""
+def _constraints(request: Request, rows: Ints) -> list[Constraint]:
+    found: list[Constraint] = []
+    if request.prefixes is not None:
+        found.append(Prefix(request.prefixes.padded(rows)))
+    if request.no_repeat_ngram_size:
+        exempt = None if request.prefixes is None else request.prefixes.lengths[rows]
+        found.append(NoRepeatedNGrams(int(request.no_repeat_ngram_size), exempt))
+    return found
 
-    sources: TokenIds
-    limits: Ints
-    prefixes: TokenIds | None = None
-    no_repeat_ngram_size: int | None = None
 
-    def select(self, kept: np.ndarray) -> "Request":
-        prefixes = None if self.prefixes is None else self.prefixes.select(kept)
-        return self._replace(
-            sources=self.sources.select(kept), limits=self.limits[kept], prefixes=prefixes
-        )
-
-    def constraints(self, rows: Ints) -> list[Constraint]:
-        found: list[Constraint] = []
-        if self.prefixes is not None:
-            found.append(Prefix(self.prefixes.padded(rows)))
-        if self.no_repeat_ngram_size:
-            exempt = None if self.prefixes is None else self.prefixes.lengths[rows]
-            found.append(NoRepeatedNGrams(int(self.no_repeat_ngram_size), exempt))
-        return found
-
-    def batches(self, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
-        """Each batch's row numbers, and its sources in one of few widths."""
-        most = max(HYPOTHESES_TO_SEARCH // hypotheses, 1)
-        for rows in by_length(self.sources.lengths + 1, TOKENS_TO_SEARCH, most):
-            ids = self.sources.padded(rows)
-            yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
+def _batches(request: Request, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
+    """Each batch's row numbers, and its sources in one of few widths."""
+    most = max(HYPOTHESES_TO_SEARCH // hypotheses, 1)
+    for rows in by_length(request.sources.lengths + 1, TOKENS_TO_SEARCH, most):
+        ids = request.sources.padded(rows)
+        yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
 
 
 def _lora_ranks(backbones: Sequence[Backbone]) -> list[int | None]:
@@ -124,8 +111,10 @@ class Inference:
 
     def search(self, request: Request, options: SearchOptions) -> Iterator[tuple[Ints, Hypotheses]]:
         """Yield the row numbers of each batch, and its hypotheses."""
-        for rows, source_ids in request.batches(options.beam_size):
-            found = self._beam(source_ids, request.limits[rows], options, request.constraints(rows))
+        for rows, source_ids in _batches(request, options.beam_size):
+            found = self._beam(
+                source_ids, request.limits[rows], options, _constraints(request, rows)
+            )
             yield rows, Hypotheses(*(field.numpy() for field in found))
 
     def sample(
@@ -133,8 +122,8 @@ class Inference:
     ) -> Iterator[tuple[Ints, Hypotheses]]:
         """Like `search`. Each source draws from its own seed, whatever batch it is in."""
         check_count("num_samples", draws, most=MAX_DRAWS)
-        for rows, source_ids in request.batches(draws):
-            limits, constraints = request.limits[rows], request.constraints(rows)
+        for rows, source_ids in _batches(request, draws):
+            limits, constraints = request.limits[rows], _constraints(request, rows)
             shape = (limits.max() + 1, draws)  # time first, so more room changes no draw
             noise = [np.random.default_rng(seeds[row]).random(shape, np.float32).T for row in rows]
             tokens = len(rows) * draws * max(source_ids.shape[1], shape[0])

@@ -12,19 +12,20 @@ from kerasmt.kernels.tensors import Nested
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.options import MAX_TOKENS, check_count, check_positive
 from kerasmt.registry import register
+from kerasmt.requests import Request
+from kerasmt.saving.formats import SAVED_MODEL, chosen_format
 from kerasmt.saving.saved_model import export_language_model
 from kerasmt.search import SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.fitting import Corpus
-from kerasmt.tasks.inference import Request
 from kerasmt.tasks.inputs import as_sentences, as_text, to_predict
 from kerasmt.tasks.reading import Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.batches import Batches, RunningTextBatches
-from kerasmt.text.preprocessor import LanguageModelPreprocessor, check_lengths
+from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.token_ids import Examples
+from kerasmt.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import Feed
 from kerasmt.training.strategies import is_chief
 
@@ -191,12 +192,17 @@ class LanguageModel(Task):
         max_length: int = 100,
         temperature: float = 1.0,
         top_k: int | None = None,
+        *,
+        format: str | None = None,
+        quantization: str | None = None,
     ) -> None:
         """Write a SavedModel, which needs only `tensorflow` and `tensorflow_text` to run.
 
         `serving_default`, also named `score`, takes `text` and returns `log_prob`. `generate` takes
         `prompt` and a whole number `seed`, and returns `text` and `finished`.
         """
+        if chosen_format(filepath, format, quantization) != SAVED_MODEL:
+            raise ValueError("Only translators are exported to ONNX. Export a SavedModel.")
         check_count("max_length", max_length, most=MAX_TOKENS)
         options = SearchOptions(temperature=temperature, top_k=top_k).checked()
         if is_chief(self.distribute_strategy):

@@ -9,23 +9,25 @@ import numpy as np
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.layers.sequences import END
 from kerasmt.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
+from kerasmt.prose.results import Draft, Vocabulary
+from kerasmt.prose.translator import Texts, TextTranslator
+from kerasmt.requests import Request, SearchSettings
+from kerasmt.saving.formats import ONNX, chosen_format
 from kerasmt.saving.saved_model import export_translator
 from kerasmt.search import Hypotheses, SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
-from kerasmt.tasks.candidates import BLANK, best_texts, ranked_candidates
+from kerasmt.tasks.candidates import BLANK, best_drafts, ranked_candidates
 from kerasmt.tasks.defaults import settled_seed
-from kerasmt.tasks.inference import Infers, Request
+from kerasmt.tasks.inference import Infers
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
 from kerasmt.tasks.results import Candidates
 from kerasmt.text.cache import tokenize_corpus
-from kerasmt.text.preprocessor import TranslatorPreprocessor, check_lengths, encode_sentences
-from kerasmt.text.tokenizer import UNKNOWN, Tokenizer
-from kerasmt.token_ids import Ints, TokenIds
-
-Texts = str | Iterable[str]
+from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
+from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.token_ids import Ints, TokenIds, check_lengths
 
 
-class Translating(Infers):
+class Translating(TextTranslator, Infers):
     """The methods of whatever turns sources into targets."""
 
     preprocessor: TranslatorPreprocessor
@@ -38,39 +40,18 @@ class Translating(Infers):
     def target_tokenizer(self) -> Tokenizer:
         return self.preprocessor.target_tokenizer
 
-    @overload
-    def translate(self, sources: str, beam_size: int = ..., **options: Any) -> str: ...
+    def _as_texts(self, texts: Texts) -> list[str]:
+        return as_sentences(texts)
 
-    @overload
-    def translate(
-        self, sources: Iterable[str], beam_size: int = ..., **options: Any
-    ) -> list[str]: ...
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary.of(self.source_tokenizer, self.target_tokenizer)
 
-    def translate(  # type: ignore[misc]
-        self,
-        sources: Texts,
-        beam_size: int = 5,
-        *,
-        length_penalty: float = 1.0,
-        max_length: int | None = None,
-        prefix: Texts | None = None,
-        no_repeat_ngram_size: int | None = None,
-    ) -> str | list[str]:
-        """Translate a string to a string, or a list to a list. A blank translates to a blank.
-
-        Args:
-            sources: Sentences of at most 1,024 tokens.
-            beam_size: From 1, which is greedy search, to 1,000.
-            length_penalty: Hypotheses rank by `log P / length ** length_penalty`.
-            max_length: The most tokens to write. By default it grows with the source.
-            prefix: How the translation begins. A list of sources takes a list of prefixes.
-            no_repeat_ngram_size: No run of this many tokens comes twice.
-        """
-        options = SearchOptions(beam_size, length_penalty).checked()
-        request = self._request(sources, max_length, prefix, no_repeat_ngram_size)
+    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[Draft]:
+        options = SearchOptions(search.beam_size, search.length_penalty).checked()
+        request = self._request(sentences, search)
         batches = _all_answered(self._inference.search(request, options), request)
-        texts = best_texts(batches, self.target_tokenizer, len(request.sources))
-        return texts[0] if isinstance(sources, str) else texts
+        return best_drafts(batches, self.target_tokenizer, len(sentences))
 
     @overload
     def candidates(self, source: str, n: int = ..., **options: Any) -> Candidates: ...
@@ -119,7 +100,8 @@ class Translating(Infers):
         penalty = float(method == "beam") if length_penalty is None else length_penalty
         width = max(n, 5) if beam_size is None else beam_size
         options = SearchOptions(width, penalty, temperature, top_k, top_p).checked()
-        request = self._request(source, max_length, prefix, no_repeat_ngram_size)
+        settings = SearchSettings(width, penalty, max_length, no_repeat_ngram_size, prefix)
+        request = self._request(source, settings)
         if method == "beam":
             if (num_samples, temperature, top_k, top_p) != (None, 1.0, None, None):
                 raise ValueError('num_samples, temperature, top_k and top_p need method="sample".')
@@ -208,19 +190,41 @@ class Translating(Infers):
         beam_size: int = 5,
         length_penalty: float = 1.0,
         max_length: int | None = None,
+        *,
+        format: str | None = None,
+        quantization: str | None = None,
     ) -> None:
-        """Write a SavedModel, which needs only `tensorflow` and `tensorflow_text` to run.
+        """Write a folder that translates without Keras, with these settings of its search.
 
-        `serving_default` takes `source`, a vector of strings, and returns `translation`, `log_prob`
-        and `finished`. `score` takes `source` and `target`, and returns `log_prob`.
+        A SavedModel needs `tensorflow` and `tensorflow_text` to run. Its `serving_default` takes
+        `source`, a vector of strings, and returns `translation`, `log_prob` and `finished`. Its
+        `score` takes `source` and `target`. `kerasmt.runtime.load` opens an ONNX export.
+
+        Args:
+            filepath: A new folder, or an earlier export.
+            beam_size: As for `translate`.
+            length_penalty: As for `translate`.
+            max_length: As for `translate`.
+            format: `"tf_saved_model"`, which is the default, or `"onnx"`.
+            quantization: `"int8"` makes an ONNX export a quarter of the size, and faster.
         """
         options = SearchOptions(beam_size, length_penalty).checked()
         if max_length is not None:
             check_count("max_length", max_length, most=MAX_TOKENS)
-        if self._writes_files():
-            export_translator(
-                self._inference.backbones, self.preprocessor, filepath, options, max_length
-            )
+        is_onnx = chosen_format(filepath, format, quantization) == ONNX
+        if not self._writes_files():
+            return
+        model = (self._inference.backbones, self.preprocessor, filepath, options, max_length)
+        if is_onnx:
+            from kerasmt.saving.onnx.folder import export_onnx  # its converter is slow to import
+
+            export_onnx(*model, quantization, self.prose, self._origins())
+        else:
+            export_translator(*model)
+
+    def _origins(self) -> list[dict[str, str]]:
+        """The parent, the credit and the licence of each model in it."""
+        raise NotImplementedError
 
     def _writes_files(self) -> bool:
         return True
@@ -229,55 +233,19 @@ class Translating(Infers):
         source_ids = encode_sentences(self.source_tokenizer, as_sentences(sources))
         return check_lengths({"source_ids": source_ids})["source_ids"]
 
-    def _request(
-        self, sources: Texts, max_length: int | None, prefix: Texts | None, ngram_size: int | None
-    ) -> Request:
-        if max_length is not None:
-            check_count("max_length", max_length, most=MAX_TOKENS)
-        if ngram_size is not None:
-            check_count("no_repeat_ngram_size", ngram_size, most=MAX_TOKENS, least=0)
-        source_ids = self._source_ids(sources)
-        limits = self.preprocessor.output_limits(source_ids.lengths, max_length).numpy()
-        if prefix is None:
-            return Request(source_ids, limits, None, ngram_size)
-        prefixes = self._prefix_ids(prefix, len(source_ids), max_length or MAX_TOKENS)
-        if max_length is None:
-            limits = np.where(limits > 0, np.minimum(limits + prefixes.lengths, MAX_TOKENS), 0)
-        return Request(source_ids, limits, prefixes, ngram_size)
-
-    def _prefix_ids(self, prefix: Texts, count: int, limit: int) -> TokenIds:
-        texts = as_sentences(prefix)
-        if len(texts) != count:
-            raise ValueError(
-                f"There are {count:,} sources but {len(texts):,} prefixes. "
-                'Give a list with one for each source, and "" for none.'
-            )
-        # A space belongs to the token after it, so a last one would be a token of its own.
-        ids = self.target_tokenizer.encode([t.rstrip() if isinstance(t, str) else t for t in texts])
-        if (too_long := np.flatnonzero(ids.lengths > limit)).size:
-            row = too_long[0]
-            raise ValueError(
-                f"Prefix {row + 1:,} has {ids.lengths[row]:,} tokens, "
-                f"and a translation has at most {limit:,}."
-            )
-        if (unknown := np.repeat(np.arange(count), ids.lengths)[ids.values == UNKNOWN]).size:
-            raise ValueError(
-                f"Prefix {unknown[0] + 1:,} holds a token that the target vocabulary lacks."
-            )
-        return ids
+    def _request(self, sources: Texts, search: SearchSettings) -> Request:
+        prefixes = None if search.prefix is None else as_sentences(search.prefix)
+        return Request.of(
+            self._source_ids(sources),
+            self.target_tokenizer.encode,
+            self.preprocessor.length_ratio,
+            search._replace(prefix=prefixes),
+        )
 
 
 def _all_answered(
     batches: Iterable[tuple[Ints, Hypotheses]], request: Request
 ) -> Iterator[tuple[Ints, Hypotheses]]:
-    """A model that chooses its lengths first may have none that suits the constraints."""
     for rows, found in batches:
-        if (
-            request.constraints(rows)
-            and (failed := rows[np.isneginf(found.log_probs.max(axis=1))]).size
-        ):
-            raise ValueError(
-                f"No translation of source {failed.min() + 1:,} that the model would write fits "
-                "prefix and no_repeat_ngram_size. Shorten the one, or raise the other."
-            )
+        request.check_answered(rows, found.log_probs.max(axis=1))
         yield rows, found

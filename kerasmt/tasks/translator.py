@@ -9,6 +9,7 @@ from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
+from kerasmt.options import check_flag
 from kerasmt.registry import register
 from kerasmt.tasks import defaults
 from kerasmt.tasks.inputs import as_parallel, to_predict
@@ -44,9 +45,24 @@ class Translator(Translating, Task):
         seed: Chooses the order of the batches.
         dtype: What training computes in: `"float32"`, `"mixed_bfloat16"` or `"mixed_float16"`.
             By default, the fastest that this machine has.
+        prose: Whether `translate` takes any text, or gives each string to the model as it is.
     """
 
     kind = "Translator"
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        preprocessor: TranslatorPreprocessor,
+        *,
+        seed: int | None = None,
+        dtype: str | None = None,
+        prose: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        check_flag("prose", prose)
+        super().__init__(backbone, preprocessor, seed=seed, dtype=dtype, **kwargs)
+        self.prose = prose
 
     @classmethod
     def from_corpus(
@@ -77,7 +93,7 @@ class Translator(Translating, Task):
             min_count: The other tokenizers keep what they have seen this often.
             max_length: Training skips pairs with a side of more tokens.
             prose: Suit everyday writing. The tokenizers fold odd spaces and marks and split digits,
-                and `fit` adds noise, such as capitals, missing stops and rare names.
+                `fit` adds noise such as capitals and rare names, and `translate` takes any text.
             shared_vocabulary: One tokenizer serves both languages, and one table of word vectors
                 serves the source, the target and the output.
             preprocessor: Another translator's, to use in place of learning tokenizers.
@@ -112,7 +128,12 @@ class Translator(Translating, Task):
         lengths = preprocessor.target_tokenizer.encode(corpus.sample(1000).targets).lengths
         tokens = len(corpus) * (lengths.mean() + 1)
         backbone = defaults.build_backbone(backbone_class, sizes | model_options, tokens, seed)
-        return cls(backbone, preprocessor, seed=seed, dtype=dtype)
+        translator = cls(backbone, preprocessor, seed=seed, dtype=dtype)
+        translator.prose = preprocessor.source_tokenizer.prose
+        return translator
+
+    def stored_options(self) -> dict[str, Any]:
+        return super().stored_options() | ({"prose": True} if self.prose else {})
 
     def encode(self, sentences: str | Iterable[str]) -> np.ndarray:
         """One vector a sentence: the context, or the mean of the encoder's states."""
@@ -156,6 +177,9 @@ class Translator(Translating, Task):
 
     def _as_corpus(self, x: Any, y: Any = None) -> ParallelCorpus:
         return as_parallel(x, y)
+
+    def _origins(self) -> list[dict[str, str]]:
+        return [dict(self.provenance)]
 
     def _writes_files(self) -> bool:
         return is_chief(self.distribute_strategy)

@@ -9,16 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
+from kerasmt.folding import WHITE_SPACE
 from kerasmt.inherited import PartOfAPreset, refused
-from kerasmt.options import MAX_TOKENS, check_count
+from kerasmt.options import LENGTH_MARGIN, MAX_TOKENS, check_count
 from kerasmt.registry import register
 from kerasmt.text.noise import ProseNoise
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
-from kerasmt.text.words import WHITE_SPACE
 from kerasmt.token_ids import Examples, Ints, TokenIds
-
-_LENGTH_MARGIN = 10
 
 
 def encode_sentences(tokenizer: Tokenizer, texts: Sequence[str]) -> TokenIds:
@@ -29,17 +27,6 @@ def encode_sentences(tokenizer: Tokenizer, texts: Sequence[str]) -> TokenIds:
 def tokenize_sentences(tokenizer: Tokenizer, texts: tf.Tensor) -> tf.RaggedTensor:
     """`encode_sentences` in a graph."""
     return tokenizer.tokenize(tf.strings.regex_replace(texts, f"^{WHITE_SPACE}+$", ""))
-
-
-def check_lengths(examples: Examples) -> Examples:
-    for side, ids in examples.items():
-        if (too_long := np.flatnonzero(ids.lengths > MAX_TOKENS)).size:
-            kind = side.removesuffix("_ids") if len(examples) > 1 else "sentence"
-            raise ValueError(
-                f"{kind.capitalize()} {too_long[0] + 1:,} has {ids.lengths[too_long[0]]:,} tokens, "
-                f"and the limit is {MAX_TOKENS:,}. Split it into sentences."
-            )
-    return examples
 
 
 def with_end_symbols(token_ids: tf.RaggedTensor) -> tf.Tensor:
@@ -151,7 +138,7 @@ class TranslatorPreprocessor(Preprocessor):
             source, target = (learn_tokenizer(side, **options) for side in (sources, targets))
         every = slice(None, None, len(pairs) // 10_000 + 1)
         k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
-        needed = np.quantile((m + 1 - _LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
+        needed = np.quantile((m + 1 - LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
         return cls(source, target, max_length, length_ratio=max(2.0, round(1.1 * float(needed), 2)))
 
     def tokenizers(self) -> dict[str, Tokenizer]:
@@ -166,7 +153,7 @@ class TranslatorPreprocessor(Preprocessor):
     def output_limits(self, source_lengths: tf.Tensor, max_length: int | None = None) -> tf.Tensor:
         """The most tokens that search writes for sources of these lengths: none for a blank."""
         scaled = tf.cast(tf.cast(source_lengths, tf.float32) * self.length_ratio, tf.int32)
-        limits = max_length or tf.minimum(scaled + _LENGTH_MARGIN, MAX_TOKENS)
+        limits = max_length or tf.minimum(scaled + LENGTH_MARGIN, MAX_TOKENS)
         return tf.where(source_lengths > 0, limits, 0)
 
     def get_config(self) -> dict[str, Any]:

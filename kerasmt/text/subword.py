@@ -10,6 +10,7 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
+from kerasmt.folding import ESCAPES, FOLDS
 from kerasmt.marks import MARKS
 from kerasmt.registry import register
 from kerasmt.startup import native_stderr_discarded
@@ -21,43 +22,27 @@ from kerasmt.text.tokenizer import (
     python_strings,
     string_tensors,
 )
-from kerasmt.text.words import WHITE_SPACE
 
 _RESERVED = len(CONTROL_TOKENS) + 256  # and a piece for each byte
 _LONGEST_SAMPLE = 1000  # characters; the trainer drops sentences of more than 4,192 bytes
-
-# SentencePiece writes a space as U+2581, so a real U+2581 is escaped with a private-use character.
-_ESCAPES = (("\ue000", "\ue000\ue001"), ("\u2581", "\ue000\ue002"))
-
-
-_PROSE_FOLDS = (
-    # Soft hyphens, zero-width spaces and direction marks. Joiners stay: they shape words and emoji.
-    (r"[\x{AD}\x{200B}\x{200E}\x{200F}\x{202A}-\x{202E}\x{2060}\x{2066}-\x{2069}\x{FEFF}]", ""),
-    (f"{WHITE_SPACE}+", " "),
-    ("^ | $", ""),
-    ("[‘’ʼ]", "'"),
-    ("[“”„]", '"'),
-    (r"[\x{2010}\x{2011}]", "-"),
-    ("…", "..."),
-)
 
 
 def _folded(texts: tf.Tensor, prose: bool) -> tf.Tensor:
     if not prose:
         return texts
-    for pattern, plain in _PROSE_FOLDS:
+    for pattern, plain in FOLDS:
         texts = tf.strings.regex_replace(texts, pattern, plain)
     return normalize(texts, lowercase=False)  # a mark may have parted a letter and its accent
 
 
 def _escape(texts: tf.Tensor) -> tf.Tensor:
-    for plain, escaped in _ESCAPES:
+    for plain, escaped in ESCAPES:
         texts = tf.strings.regex_replace(texts, plain, escaped)
     return texts
 
 
 def _unescape(texts: tf.Tensor) -> tf.Tensor:
-    for plain, escaped in reversed(_ESCAPES):
+    for plain, escaped in reversed(ESCAPES):
         texts = tf.strings.regex_replace(texts, escaped, plain)
     return texts
 
@@ -143,6 +128,9 @@ class SubwordTokenizer(Tokenizer):
 
     def get_vocabulary(self) -> list[str]:
         return self.pieces.id_to_piece(list(range(len(self.pieces))))
+
+    def tokens_in(self, word: str) -> int:
+        return len(self.pieces.encode(word.lower() if self.lowercase else word))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | ({"prose": True} if self.prose else {})

@@ -13,11 +13,10 @@ import tensorflow_text
 
 from kerasmt.inherited import PartOfAPreset, refused
 from kerasmt.kernels.graphs import Graph
-from kerasmt.options import MAX_SENTENCE_BYTES
-from kerasmt.token_ids import Ints, TokenIds
+from kerasmt.options import check_sentence
+from kerasmt.token_ids import UNKNOWN, Ints, TokenIds
 from kerasmt.trust import check_stored_classes
 
-UNKNOWN = 1
 CONTROL_TOKENS = ("</s>", "<unk>")
 STRINGS = tf.TensorSpec([None], tf.string)
 _CHUNK = 8192
@@ -32,17 +31,10 @@ def normalize(texts: tf.Tensor, lowercase: bool) -> tf.Tensor:
 def string_tensors(texts: Sequence[str]) -> Iterator[tf.Tensor]:
     """The texts in chunks. Refuse what is not a string, or is past the limit."""
     for start in range(0, len(texts), _CHUNK):
-        chunk = []
-        for number, text in enumerate(texts[start : start + _CHUNK], start=start + 1):
-            if not isinstance(text, str):
-                raise TypeError(f"Sentence {number:,} is a {type(text).__name__}, not a string.")
-            chunk.append(text.encode())
-            if len(chunk[-1]) > MAX_SENTENCE_BYTES:
-                raise ValueError(
-                    f"Sentence {number:,} is longer than the limit of 1 MB (and of 1,024 tokens "
-                    "to translate or score). Split it into sentences."
-                )
-        yield tf.constant(chunk, tf.string)
+        chunk = texts[start : start + _CHUNK]
+        for number, text in enumerate(chunk, start=start + 1):
+            check_sentence(number, text)
+        yield tf.constant([text.encode() for text in chunk], tf.string)
 
 
 def python_strings(texts: tf.Tensor) -> list[str]:
@@ -91,6 +83,10 @@ class Tokenizer(PartOfAPreset, keras_hub.tokenizers.Tokenizer):
 
     def decode(self, padded_ids: Ints) -> list[str]:
         return python_strings(self._decode(np.asarray(padded_ids, np.int32)))
+
+    def tokens_in(self, word: str) -> int:
+        """How rare a word is: the number of its subwords. Other tokenizers cannot tell."""
+        return 1
 
     def id_to_token(self, id: int) -> str:
         return self.get_vocabulary()[id]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kerasmt.options import check_choice, check_count
+from kerasmt.options import check_choice, check_count, check_flag
 from kerasmt.text.subword import SubwordTokenizer
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.words import CharacterTokenizer, WhitespaceTokenizer, WordTokenizer
@@ -36,8 +36,7 @@ def learn_tokenizer(
     check_count("min_count", min_count)
     if vocabulary_size is not None:
         check_count("vocabulary_size", vocabulary_size)
-    if not isinstance(prose, bool):
-        raise ValueError(f"prose must be true or false, not {prose!r}.")
+    check_flag("prose", prose)
     if prose and tokenizer != "subword":
         raise ValueError('prose=True needs tokenizer="subword", which can spell any name.')
     if tokenizer != "subword":

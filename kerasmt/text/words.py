@@ -7,10 +7,9 @@ from typing import Any, Self
 
 import tensorflow as tf
 
+from kerasmt.folding import WHITE_SPACE, WORD_JOINS, WORD_SPLIT
 from kerasmt.registry import register
 from kerasmt.text.tokenizer import CONTROL_TOKENS, UNKNOWN, Tokenizer, normalize, string_tensors
-
-WHITE_SPACE = r"[\t-\r\x1c-\x1f\x{85}\p{Z}]"  # what Python's `str.split` splits at
 
 
 class _LookupTokenizer(Tokenizer):
@@ -101,14 +100,14 @@ class WordTokenizer(_LookupTokenizer):
 
     @staticmethod
     def _split(texts: tf.Tensor) -> tf.RaggedTensor:
-        return _LookupTokenizer._split(tf.strings.regex_replace(texts, r"[\p{P}\p{S}]", r" \0 "))
+        return _LookupTokenizer._split(tf.strings.regex_replace(texts, *WORD_SPLIT))
 
     @staticmethod
     def _join(tokens: tf.RaggedTensor) -> tf.Tensor:
-        text = tf.strings.regex_replace(
-            _LookupTokenizer._join(tokens), r" ([-'’.,!?;:%)\]])", r"\1"
-        )
-        return tf.strings.regex_replace(text, r"([-'’(\[¿¡]) ", r"\1")
+        text = _LookupTokenizer._join(tokens)
+        for pattern, joined in WORD_JOINS:
+            text = tf.strings.regex_replace(text, pattern, joined)
+        return text
 
 
 @register

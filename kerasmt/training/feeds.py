@@ -24,7 +24,8 @@ from kerasmt.text.batches import (
     trainable_rows,
 )
 from kerasmt.text.elements import Columns
-from kerasmt.text.preprocessor import Preprocessor, check_lengths
+from kerasmt.text.preprocessor import Preprocessor
+from kerasmt.token_ids import check_lengths
 from kerasmt.training.strategies import from_chief, has_workers, is_chief
 
 _BATCHES_IN_A_POOL = 32

@@ -7,28 +7,49 @@ from itertools import islice
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import ZIPPED_DOCUMENTS, Document
+from kerasmt.corpora.formats.catalogues import read_catalogue
 from kerasmt.corpora.formats.comma_separated import has_csv_header, read_csv
 from kerasmt.corpora.formats.json_lines import read_json_lines
+from kerasmt.corpora.formats.markup import root_name
+from kerasmt.corpora.formats.parquet import read_parquet
 from kerasmt.corpora.formats.rows import HEAD_ROWS
+from kerasmt.corpora.formats.test_sets import read_mteval, read_wmt_dataset
 from kerasmt.corpora.formats.tmx import read_tmx
 from kerasmt.corpora.formats.tsv import read_bars, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook
+from kerasmt.corpora.formats.xliff import read_xliff
 from kerasmt.corpora.lines import document_lines
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
 Reader = Callable[[Document, Columns | None, str, ReadReport], Iterator[Pair]]
 
+LINES, SGML, MTEVAL = "aligned text", "WMT SGML", "mteval XML"
+WMT_XML, SUBTITLES = "WMT XML", "SRT"
+
 _READERS: dict[str, Reader] = {
     ".csv": read_csv,
     ".json": read_json_lines,
     ".jsonl": read_json_lines,
+    ".mo": read_catalogue,
     ".ndjson": read_json_lines,
+    ".parquet": read_parquet,
+    ".po": read_catalogue,
+    ".pot": read_catalogue,
     ".tmx": read_tmx,
+    ".xlf": read_xliff,
+    ".xliff": read_xliff,
     ".xlsx": read_workbook,
 }
-_UNSUPPORTED = (*ZIPPED_DOCUMENTS, ".xls", ".parquet", ".arrow", ".pdf", ".xlf", ".xliff")
-_SGML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(srcset|refset|tstset)\b", re.IGNORECASE)
+_UNSUPPORTED = (*ZIPPED_DOCUMENTS, ".xls", ".arrow", ".pdf")
+_XML_READERS: dict[str | None, Reader] = {
+    "dataset": read_wmt_dataset,
+    "tmx": read_tmx,
+    "xliff": read_xliff,
+}
+_MARKUP_SUFFIXES = (".xml", ".html", ".htm", ".xhtml", ".vtt", ".ass", ".ssa", ".ttml", ".resx")
+_MARKUP = re.compile(r"\s*(<\?xml\s|<!DOCTYPE\s|<html[\s>]|WEBVTT\b)", re.IGNORECASE)
+_SUBTITLES = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d")
 _JSON = re.compile(r'\s*(\{\s*".*\}|\[\s*".*"\s*\])\s*')
 
 
@@ -37,10 +58,22 @@ def holds_pairs(document: Document) -> bool:
     return document.suffix in (*_READERS, ".tsv")
 
 
-def is_sgml(document: Document, encoding: str) -> bool:
-    return document.suffix in (".sgm", ".sgml") or bool(
-        _SGML.match("".join(_first_lines(document, encoding, 2)))
-    )
+def side_format(document: Document, encoding: str) -> str:
+    """What a file of one language holds. Markup that we do not know must never pass for lines."""
+    root = root_name(document)
+    if root in ("srcset", "refset", "tstset") or document.suffix in (".sgm", ".sgml"):
+        return SGML
+    if root in ("mteval", "dataset"):
+        return MTEVAL if root == "mteval" else WMT_XML
+    start = "\n".join(_first_lines(document, encoding, 2))
+    if document.suffix == ".srt" or _SUBTITLES.match(start):
+        return SUBTITLES
+    if root in _XML_READERS or document.suffix in _MARKUP_SUFFIXES or _MARKUP.match(start):
+        raise CorpusError(
+            f"{document.name} is markup{f' (<{root}>)' if root else ''}, not sentences of one "
+            "language. Give TMX or XLIFF alone. From other markup, extract the text first."
+        )
+    return LINES
 
 
 def reader_for(document: Document, columns: Columns | None, encoding: str) -> Reader:
@@ -50,10 +83,14 @@ def reader_for(document: Document, columns: Columns | None, encoding: str) -> Re
         raise CorpusError(
             f"{document.name}: {document.suffix} files are not read. Save it as .xlsx, CSV or TMX."
         )
-    if document.suffix == ".xml" and b"tmx" in next(document.blocks(), b"").replace(b"\0", b""):
-        return read_tmx
-    if is_sgml(document, encoding):
-        raise CorpusError(f"{document.name} is SGML, with one language. Give the other file too.")
+    if reader := _XML_READERS.get(root_name(document)):
+        return reader
+    if (found := side_format(document, encoding)) == MTEVAL:
+        return read_mteval
+    if found != LINES:
+        raise CorpusError(
+            f"{document.name} is {found}, with one language. Give the other file too."
+        )
 
     head = _first_lines(document, encoding, HEAD_ROWS)
     if not head:

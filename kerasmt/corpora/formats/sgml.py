@@ -1,23 +1,16 @@
-"""WMT's test sets. They are not XML: a bare `&` or `<` is text."""
+"""WMT's older test sets. They are not XML: a bare `&` or `<` is text."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
+from kerasmt.corpora.formats.segments import Segment
 from kerasmt.corpora.lines import check_length, document_lines
-from kerasmt.corpora.storage import Pair
 
 _TAG = re.compile(r"<(doc|seg|/seg)(\s[^<>]*)?>", re.IGNORECASE)
 _ID = re.compile(r"""\s(?:doc)?id\s*=\s*("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE)
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
-
-
-class Segment(NamedTuple):
-    key: tuple[str, str]  # the document's id and its own
-    line: int
-    text: str
 
 
 def read_segments(document: Document, encoding: str) -> Iterator[Segment]:
@@ -42,41 +35,6 @@ def read_segments(document: Document, encoding: str) -> Iterator[Segment]:
             check_length(text, document.name, opened_at)
     if opened_at:
         raise _unpaired(document, opened_at)
-
-
-def read_sgml(source: Document, target: Document, encoding: str) -> Iterator[Pair]:
-    """Join by ids: references may list the documents in another order, or more than once."""
-    sources, targets = list(read_segments(source, encoding)), list(read_segments(target, encoding))
-    if [one.key for one in sources] == [one.key for one in targets]:
-        yield from ((one.text, other.text) for one, other in zip(sources, targets, strict=True))
-        return
-    _check_covered(sources, source, targets, target)
-    _check_covered(targets, target, sources, source)
-    translations: dict[tuple[str, str], list[str]] = {}
-    for segment in targets:
-        translations.setdefault(segment.key, []).append(segment.text)
-    for segment in sources:
-        if segment.key not in translations:
-            raise CorpusError(
-                f"{source.name}, line {segment.line:,}: {_describe(segment)} comes twice. "
-                "Give each source segment an id of its own."
-            )
-        yield from ((segment.text, text) for text in translations.pop(segment.key))
-
-
-def _check_covered(
-    segments: list[Segment], document: Document, others: list[Segment], other: Document
-) -> None:
-    keys = {segment.key for segment in others}
-    if alone := next((segment for segment in segments if segment.key not in keys), None):
-        raise CorpusError(
-            f"{document.name}, line {alone.line:,}: {_describe(alone)} is not in {other.name}. "
-            f"They have {len(segments):,} and {len(others):,} segments. Give two files of one set."
-        )
-
-
-def _describe(segment: Segment) -> str:
-    return f"segment {segment.key[1]!r} of document {segment.key[0]!r}"
 
 
 def _id(tag: str) -> str:

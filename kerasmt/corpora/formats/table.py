@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from kerasmt.corpora.column_names import is_sentence
 from kerasmt.corpora.columns import Columns, choose_columns
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, excerpt, listing
 from kerasmt.corpora.formats.headers import (
@@ -19,6 +20,7 @@ from kerasmt.corpora.formats.rows import HEAD_ROWS, Row
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
+_MOST_TITLE_ROWS = 3
 _IDENTIFIER = re.compile(r"\s*(?=[!-~]*\d)[!-~]+\s*")
 
 
@@ -45,9 +47,11 @@ def table_pairs(
         header_index = guess_header(head, name, layout.usually_headed, columns)
 
     if header_index is None:
-        header, body = None, head
-        width = _usual_width(head)
-        source, target = _columns_without_header(head, width, name, columns)
+        titles = _title_rows(head)
+        header, body = None, head[titles:]
+        report.skipped["title row"] += titles
+        width = _usual_width(body)
+        source, target = _columns_without_header(body, width, name, columns)
         report.columns = source, target
     else:
         header, body = head[header_index][1], head[header_index + 1 :]
@@ -77,6 +81,14 @@ def _without_empty(rows: Iterable[Row], report: ReadReport) -> Iterator[Row]:
             yield row
         else:
             report.skipped["empty row"] += 1
+
+
+def _title_rows(head: Sequence[Row]) -> int:
+    """The rows above the first pair that fill only their first cell, and not with a sentence."""
+    for count, (_, cells) in enumerate(head):
+        if filled(cells) != [0] or is_sentence(cells[0]):
+            return count if len(filled(cells)) >= 2 and count <= _MOST_TITLE_ROWS else 0
+    return 0
 
 
 def _usual_width(head: Sequence[Row]) -> int:

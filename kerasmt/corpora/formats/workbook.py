@@ -99,8 +99,12 @@ def _text(cell: Any) -> str:
     match cell.value:
         case None:
             return ""
+        case str() if cell.data_type == "e":  # such as #N/A
+            return ""
         case str(text):
-            return text.replace("_x000D_", "\r").replace("\r\n", "\n")
+            from openpyxl.utils.escape import unescape
+
+            return unescape(text).replace("\r\n", "\n")
         case bool(truth):
             return str(truth).upper()
         case int(number) if set(cell.number_format) == {"0"}:

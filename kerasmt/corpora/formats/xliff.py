@@ -1,0 +1,75 @@
+"""XLIFF 1.2 and 2."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kerasmt.corpora.columns import Columns
+from kerasmt.corpora.files import Document
+from kerasmt.corpora.formats.directions import Directions
+from kerasmt.corpora.formats.markup import Element, children, elements, name_of, segment_text
+from kerasmt.corpora.report import ReadReport
+from kerasmt.corpora.storage import Pair
+
+_UNREVIEWED = ("new", "needs-translation", "needs-review-translation", "needs-adaptation")
+FOR_REVIEW = "kerasmt:needs-review"
+
+
+class XliffSegment(NamedTuple):
+    """A `<trans-unit>` of XLIFF 1.2, or a `<segment>` of XLIFF 2."""
+
+    element: Element
+    source: Element
+    target: Element | None
+
+    def inherited(self, *attributes: str) -> str:
+        above = (self.element, *self.element.iterancestors())
+        return next(filter(None, (one.get(name) for one in above for name in attributes)), "")
+
+    @property
+    def codes(self) -> dict[str, str]:
+        """XLIFF 2 keeps the text of a unit's placeholders apart."""
+        found = self.element.iterfind("../{*}originalData/{*}data")
+        is_segment = name_of(self.element) == "segment"
+        return {code.get("id"): code.text or "" for code in found} if is_segment else {}
+
+    @property
+    def is_translatable(self) -> bool:
+        return self.inherited("translate") != "no"
+
+    @property
+    def is_translated(self) -> bool:
+        target = self.target
+        return target is not None and bool("".join(target.itertext()).strip())
+
+
+def read_segments(document: Document, encoding: str, keep: bool = False) -> Iterator[XliffSegment]:
+    for unit in elements(document, encoding, "trans-unit", "unit", keep=keep):
+        for element in children(unit, "segment") if name_of(unit) == "unit" else [unit]:
+            for source in children(element, "source"):
+                yield XliffSegment(element, source, next(iter(children(element, "target")), None))
+
+
+def _reason_to_skip(segment: XliffSegment) -> str | None:
+    if not segment.is_translatable:
+        return "unit that is not to be translated"
+    if segment.target is None or not segment.is_translated:
+        return "untranslated unit"
+    if segment.target.get("state") in _UNREVIEWED or segment.element.get("subState") == FOR_REVIEW:
+        return "unit that awaits review"
+    return None
+
+
+def read_xliff(
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
+) -> Iterator[Pair]:
+    report.format = "XLIFF"
+    directions = Directions(columns, report)
+    for segment in read_segments(document, encoding):
+        if reason := _reason_to_skip(segment):
+            report.skipped[reason] += 1
+            continue
+        source = segment.inherited("source-language", "srcLang")
+        target = segment.inherited("target-language", "trgLang")
+        texts = (segment_text(side, document, segment.codes) for side in segment[1:])
+        yield from directions.pairs((source, target), [(next(texts), next(texts))], document.name)
+    directions.check_found()

@@ -1,0 +1,87 @@
+"""gettext's PO and POT files."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from kerasmt.corpora.files import Document, find_document
+from kerasmt.corpora.formats.catalogues import open_catalogue
+from kerasmt.prose.documents.passages import Opened, Passage, language_in_name
+
+# In a format string, these mean something wherever they stand.
+_DIRECTIVE = re.compile(
+    r"%[ +#'0-9.*$-]*(?:\(\w+\))?[hlLjzt]*.?|\$?\{[^{}]*\}|[{}]|\$\w+", re.DOTALL
+)
+_SPACED_DIRECTIVE = r"(?<![\d%])% [\d.*]*[hl]*[dif](?![a-z])"
+
+
+def _plural_count(catalogue: Any, language: str) -> int:
+    if stated := re.search(r"nplurals\s*=\s*(\d{1,2})", catalogue.metadata.get("Plural-Forms", "")):
+        return int(stated[1])
+    if any(entry.msgid_plural for entry in catalogue):
+        is_french = language.startswith("fr")
+        catalogue.metadata["Plural-Forms"] = (
+            f"nplurals=2; plural=(n {'>' if is_french else '!='} 1);"
+        )
+        if not (is_french or language.startswith("en")):
+            warnings.warn(
+                "The catalogue gets English plural forms. Check its header.", stacklevel=4
+            )
+    return 2
+
+
+def _is_safe(source: str, translation: str) -> bool:
+    return sorted(_DIRECTIVE.findall(source)) == sorted(_DIRECTIVE.findall(translation))
+
+
+def open_po(document: Document, encoding: str, destination: Path) -> Opened:
+    """A template that goes to an existing catalogue keeps the translations that are there."""
+    catalogue = open_catalogue(document, encoding)
+    if (
+        destination.is_file()
+        and destination.stat().st_size
+        and not destination.samefile(document.file.path)
+    ):
+        template, catalogue = catalogue, open_catalogue(find_document(destination), "utf-8")
+        given = {entry.msgid_with_context: entry for entry in template if entry.translated()}
+        catalogue.merge(template)
+        for entry in catalogue:
+            if (other := given.get(entry.msgid_with_context)) and not _has_text(entry):
+                entry.msgstr, entry.msgstr_plural = other.msgstr, other.msgstr_plural
+    language = catalogue.metadata.get("Language") or language_in_name(destination)
+    plurals = _plural_count(catalogue, language)
+    entries = [entry for entry in catalogue if not (entry.obsolete or _has_text(entry))]
+    passages = [
+        Passage(f"line {entry.linenum:,}" if entry.linenum else "a new entry", text)
+        for entry in entries
+        for text in [entry.msgid, *filter(None, [entry.msgid_plural])]
+    ]
+
+    def write(translations: list[str]) -> bytes:
+        answers = zip(passages, translations, strict=True)
+        for entry in entries:
+            is_format = any(re.fullmatch(r"(?!no-).*-format", flag) for flag in entry.flags)
+            forms = []
+            for _ in range(2 if entry.msgid_plural else 1):
+                (place, source), text = next(answers)
+                if is_format and not _is_safe(source, text):
+                    warnings.warn(
+                        f"{place}: left as it is, to keep its format codes.", stacklevel=3
+                    )
+                    text = source
+                forms.append(text)
+            if entry.msgid_plural:
+                entry.msgstr_plural = {at: forms[at > 0 or plurals == 1] for at in range(plurals)}
+            else:
+                entry.msgstr = forms[0]
+            entry.fuzzy = True
+        catalogue.metadata["Content-Type"] = "text/plain; charset=UTF-8"
+        catalogue.metadata |= {"Language": language} if language else {}
+        return str(catalogue).encode()
+
+    return Opened(passages, write, (_SPACED_DIRECTIVE,))
+
+
+def _has_text(entry: Any) -> bool:
+    return bool(entry.msgstr or any(entry.msgstr_plural.values()))

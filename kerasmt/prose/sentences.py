@@ -1,0 +1,68 @@
+"""Cutting a masked paragraph into sentences that a model can take."""
+
+import re
+from collections.abc import Iterator
+
+import sentencex
+
+from kerasmt.prose.layout import LETTER
+from kerasmt.prose.spans import MARKUP, VALUE
+
+# About 100 tokens, which is the most that models train on. No 500 bytes can pass 1,024 tokens.
+MAX_BYTES = 500
+
+# sentencex never cuts inside a quotation, however long it is, so it is shown none.
+_HIDDEN = str.maketrans(dict.fromkeys(f'"“”„«»{MARKUP}', " ") | {VALUE: "X"})
+_INNER_STOP = re.compile(r"[.!?…。！？؟।].*\w", re.DOTALL)
+_CLOSERS = re.compile(rf"(?:[\"'”’)\]{MARKUP}]|\s[»”])*\s*")
+# English rules suit most languages, apart from their abbreviations.
+_ABBREVIATION = re.compile(r"\b(?:MM|Mme|Mlle|Mgr|Ste|av|bd|cf|env|Hr|Sra|bzw|z\.B)\.$")
+_PAUSES = [re.compile(each) for each in (r"[.!?;:]\s+|[；。]", r",\s+|\s[–—-]\s+|[，、]", r"\s+")]
+_WINDOW = 20_000
+
+
+def _ends(paragraph: str) -> Iterator[int]:
+    if not _INNER_STOP.search(paragraph):
+        return
+    shown = re.sub(r"\s", " ", paragraph.translate(_HIDDEN))
+    has_capitals = not paragraph.islower()
+    for boundary in sentencex.get_sentence_boundaries("en", shown)[:-1]:
+        stop = boundary["start_index"] + len(boundary["text"].rstrip())
+        end = _CLOSERS.match(paragraph, stop).end()  # type: ignore[union-attr]
+        following = LETTER.search(paragraph, end, end + 3)
+        goes_on = following and following[0].islower() and has_capitals
+        is_glued = paragraph[stop - 1 : stop].isascii() and not paragraph[end - 1].isspace()
+        if not (goes_on or is_glued or _ABBREVIATION.search(paragraph[max(stop - 6, 0) : stop])):
+            yield end
+
+
+def split_sentences(paragraph: str) -> Iterator[str]:
+    """Each with the space after it. The splitter sees a window at a time, to keep it linear."""
+    start = 0
+    while start < len(paragraph):
+        window = paragraph[start : start + _WINDOW]
+        ends = sorted(set(_ends(window)))
+        if start + _WINDOW >= len(paragraph):
+            ends.append(len(window))
+        elif not ends:
+            ends.append(_last_pause(window))
+        yield from (window[a:b] for a, b in zip([0, *ends], ends, strict=False))
+        start += ends[-1]
+
+
+def _last_pause(text: str) -> int:
+    """After the strongest kind of pause that comes in the last two thirds."""
+    for pause in _PAUSES:
+        if found := [match.end() for match in pause.finditer(text, len(text) // 3)]:
+            return found[-1]
+    return len(text)
+
+
+def cut_to_size(sentence: str) -> list[str]:
+    parts, start = [], 0
+    while True:
+        head = sentence[start : start + MAX_BYTES].encode()[:MAX_BYTES].decode(errors="ignore")
+        if start + len(head) >= len(sentence.rstrip()):
+            return [*parts, sentence[start:]]
+        parts.append(head[: _last_pause(head)])
+        start += len(parts[-1])

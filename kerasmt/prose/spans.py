@@ -1,0 +1,130 @@
+"""Finding the parts of a text that are not language, and must come out as they went in."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+import regex
+
+# In masked text, one of these stands for each span.
+VALUE = "\ue030"  # it is a word of its sentence, as `{name}` is
+MARKUP = "\ue031"  # it is no word, as `<b>` or an emoji is not
+BREAK = "\ue032"  # it ends a sentence, as `<li>` does
+MASK = re.compile(f"[{VALUE}{MARKUP}{BREAK}]")
+
+Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+
+PRINTF = (
+    r"%(?:\d+\$|\([^()\s]+\))?[-+#0']*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?)?)?"
+    r"(?:<PRI\w+>|q?(?:hh|ll|I64|[hlLjzZt])?[diouxX]|[qlL]?[eEfFgGaAcs]|q[A-Z]|[A-Za-z@])"
+)
+_FLAT_BRACES = r"\{[^{}]*+\}"
+_IN_A_PATH = r"[\w.~%+@*$={}-]"
+_END_OF_A_PATH = r"(?<![.=-])"
+_EMOJI = r"\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]*"
+_BLOCK_TAGS = "blockquote|body|br|d[dlt]|div|h[1-6r]|head|html|[ou]l|li|p|t[dhr]|table|title"
+
+# The first that matches wins. Each is bounded or starts at a word's edge, so the time is linear.
+_PATTERNS = {
+    "code": (
+        r"(?s:```.{0,20000}?```|``[^`].{0,300}?``)",
+        r"`(?![^\s`'(=]+'(?:[\s,.:;)]|$))[^`\n]{1,1000}`",  # but not a `quotation'
+        r"(?is:<(?P<element>code|kbd|pre|samp|script|style)\b[^<>]*+>.{0,20000}?</(?P=element)>)",
+    ),
+    "block": (rf"(?i:</?(?:{_BLOCK_TAGS})(?:\s[^<>]*+|/)?>)", r"(?s:<!--.{0,2000}?-->)"),
+    "tag": (r"</?(?P<name>[A-Za-z][\w:.-]*+|\d+)(?:\s[^<>]*+|/)?>",),
+    "emphasis": (
+        r"!?\[(?=[^\[\]]*+\][(\[])|\]\((?:[^()]++|\([^()]*+\))*+\)|\]\[[^\[\]]*+\]|\[\^[\w-]++\]",
+        r"(?<![\w*])(?:\*{1,3}|~~)(?=[^\s*])|(?<=[^\s*])(?:\*{1,3}|~~)(?![\w*])",
+        r"(?<!\w)(?!__[a-z]++__)_{1,2}(?=[^\W_])|(?<=[^\s_])_{1,2}(?!\w)",
+    ),
+    "placeholder": (
+        rf"(?<!\d)(?:{PRINTF}|%L?\d++)|{PRINTF}(?![^\W\d])|%%|%[<>]",
+        rf"[$%#]?\{{(?:[^{{}}]++|\{{(?:[^{{}}]++|{_FLAT_BRACES})*+\}})*+\}}",
+        r"\$[A-Za-z_]\w*+|\$\([^()]*+\)|&(?:[a-zA-Z]++|#x?\w++);|\\[nrt]",
+    ),
+    "address": (
+        r"<(?:[a-z]++:|[^\s<>@]++@)[^\s<>]++>",
+        r"\b(?:[a-z][a-z+]{1,9}://|www\.|mailto:)(?:[^\s<>\"()«»”]|\([^\s()]*+\))+(?<![.,;:!?'’*_\]])",
+        r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+",
+        rf"(?<![\w/.~])(?:(?:~|\.\.?)?/|[A-Za-z]:[\\/]|\\\\)(?=[^\W\d]|[.%])"
+        rf"(?:{_IN_A_PATH}|[/\\])+{_END_OF_A_PATH}",
+        r"(?<![\w./\\-])(?=[\w./\\-]*?[a-z]{2})[\w-]*+(?:[./\\][\w-]+)*\.[a-z][a-z\d]*+\b(?<!\b\w\.\w)"
+        rf"(?:/(?:{_IN_A_PATH}|[/?&#])*{_END_OF_A_PATH}|\(\))?",
+    ),
+    "identifier": (
+        r"(?<![^\s(\[|,'\"`‘“])--?[A-Za-z][\w-]*+(?:=[^\s,;)\]'\"]+(?<!\.))?",
+        r"(?<![\w&])[@#][A-Za-z]\w*+",
+        r"(?a:\b(?:__[a-z]++__|[^\W_]++(?:(?:_++|::)[^\W_]++)+|[A-Za-z][a-z]++[A-Z]\w*+|[a-z][A-Z]\w++"
+        r"|[A-Za-z]++\d\w*+(?:\.\d++)*|\d++[a-z]++\d\w{3,}+|0x\w++|\w{40,}+|\w++(?=\(\))"
+        r"|\d++(?:\.\d++){2,}(?<!\.\d{3}))(?:\(\))?)(?!\w)",
+    ),
+    "symbol": (
+        rf"{_EMOJI}(?:\u200d{_EMOJI})*|\p{{Regional_Indicator}}++|[\d#*]\ufe0f?\u20e3",
+        r"[\p{Co}\p{Cs}\x00-\x08\x0e-\x1b\x7f]++",
+    ),
+}
+_SPAN = regex.compile("|".join(f"(?P<{k}>{'|'.join(v)})" for k, v in _PATTERNS.items()))
+# Most sentences hold nothing that could begin or mark a span, and this is far quicker to tell.
+_MAY_HOLD_A_SPAN = re.compile(
+    r"[^\w\s.,;:!?'\"()’“”«»–—€£-]|[_\x1c-\x1f]|\.[a-z]|[a-z][A-Z]|[A-Za-z]\d|\d\.\d+\.|0x|\(\)|::"
+    r"|(?<!\w)-[-A-Za-z]|www\.|mailto:|\w{40}"
+)
+_CLOSED_TAG = re.compile(r"</([^\s<>]+)")
+_UNNUMBERED = re.compile(r"%(?!\d+\$|\(|L?\d+$)|\{[:!}]")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    is_ordered: bool  # tags and unnumbered codes keep their order
+
+
+def compiled(protect: Patterns | None) -> list[re.Pattern[str]]:
+    """The user's own patterns."""
+    given = [protect] if isinstance(protect, str | re.Pattern) else list(protect or ())
+    try:
+        return [each if hasattr(each, "finditer") else re.compile(each) for each in given]  # type: ignore[misc]
+    except re.error as error:
+        raise ValueError(
+            f"protect takes regular expressions, and {error.pattern!r} is not one: {error.msg}."
+        ) from None
+
+
+def _usual_spans(text: str) -> Iterator[Span]:
+    if not _MAY_HOLD_A_SPAN.search(text):
+        return
+    closed = set(_CLOSED_TAG.findall(text))
+    for match in _SPAN.finditer(text):
+        group, found = match.lastgroup, match[0]
+        # In `cp <file> <folder>` the tags are words.
+        is_tag = group == "tag" and (match["name"] in closed or "=" in found or "/" in found)
+        is_markup = is_tag or group in ("emphasis", "symbol") or found in ("%<", "%>")
+        kind = BREAK if group == "block" else MARKUP if is_markup else VALUE
+        is_ordered = group in ("tag", "emphasis") or bool(_UNNUMBERED.search(found))
+        yield Span(*match.span(), kind, is_ordered)
+
+
+def find_spans(text: str, protect: Sequence[re.Pattern[str]] = ()) -> list[Span]:
+    """In order. Those that overlap or touch are one."""
+    own = (match.span() for pattern in protect for match in pattern.finditer(text) if match[0])
+    spans: list[Span] = []
+    for span in sorted([*_usual_spans(text), *(Span(*place, VALUE, False) for place in own)]):
+        last = spans[-1] if spans else None
+        if last and span.start < last.end + (BREAK not in (last.kind, span.kind)):
+            kind = VALUE if VALUE in (last.kind, span.kind) else last.kind
+            is_ordered = last.is_ordered or span.is_ordered
+            spans[-1] = Span(last.start, max(last.end, span.end), kind, is_ordered)
+        else:
+            spans.append(span)
+    return spans
+
+
+def masked(text: str, spans: Iterable[Span]) -> str:
+    """The text with one character in the place of each span."""
+    parts, position = [], 0
+    for span in spans:
+        parts += [text[position : span.start], span.kind]
+        position = span.end
+    return "".join(parts) + text[position:]

@@ -1,0 +1,36 @@
+"""An export's two graphs, in ONNX Runtime."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import onnxruntime
+
+STARTS = ("log_prior", "forced_length", "first_ids")
+
+Tensors = dict[str, np.ndarray]
+
+
+class _Graph:
+    def __init__(self, model: str | bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # With no pool of its own it survives a fork, and whole batches share the cores better.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # shapes change at every call
+        # Without VNNI, x86 processors would overflow in products of full 8-bit numbers.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self.inputs = [each.name for each in self._session.get_inputs()]
+        self.outputs = [each.name.removeprefix("next_") for each in self._session.get_outputs()]
+
+    def __call__(self, tensors: Mapping[str, np.ndarray]) -> Tensors:
+        found = self._session.run(None, {name: tensors[name] for name in self.inputs})
+        return dict(zip(self.outputs, found, strict=True))
+
+
+class DecoderGraphs:
+    def __init__(self, encode: str | bytes, step: str | bytes) -> None:
+        self._encode, self.step = _Graph(encode), _Graph(step)
+
+    def encode(self, source_ids: np.ndarray) -> Tensors:
+        return self._encode({"source_ids": source_ids})

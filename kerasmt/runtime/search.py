@@ -1,0 +1,149 @@
+"""`kerasmt.search.search_beams` in NumPy, for a batch. Tests hold the two to the same results."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kerasmt.requests import Request
+from kerasmt.runtime.graphs import STARTS, DecoderGraphs
+from kerasmt.token_ids import Ints
+
+END = 0
+_BARRED = -1e8  # a sum below this holds a token that the output layer bars
+_IMPOSSIBLE = np.float32(-np.inf)
+_BLOCK = 32
+
+
+class Beams(NamedTuple):
+    """As `kerasmt.search.Hypotheses`: each array has shape (beams, hypotheses, ...)."""
+
+    token_ids: Ints
+    lengths: Ints
+    log_probs: np.ndarray
+    finished: np.ndarray
+
+    def at(self, *index: object) -> "Beams":
+        return Beams(*(field[index] for field in self))
+
+    def growing(self, limits: Ints) -> np.ndarray:
+        return ~self.finished & (self.lengths < limits) & (self.log_probs > _IMPOSSIBLE)
+
+
+def _scores(log_probs: np.ndarray, lengths: Ints, penalty: float) -> np.ndarray:
+    return log_probs / np.maximum(lengths, 1).astype(np.float32) ** np.float32(penalty)
+
+
+def _best(values: np.ndarray, count: int) -> Ints:
+    """The places of each row's greatest values. Of equal ones, the first comes first."""
+    if count == 1:
+        return values.argmax(axis=1)[:, None]
+    return np.argsort(-values, axis=1, kind="stable")[:, :count]
+
+
+def _continuations(
+    log_probs: np.ndarray, totals: np.ndarray, count: int
+) -> tuple[np.ndarray, Ints, Ints]:
+    """Each beam's best sums of a total and a token's log-probability, their parents and tokens.
+
+    They lie in the blocks with the greatest maxima. A block takes tokens at a stride, so that its
+    maximum is found by comparing whole rows.
+    """
+    (beams, width), size = totals.shape, log_probs.shape[1]
+    each = np.arange(beams)[:, None]
+    if count == 1:
+        token_ids = log_probs.argmax(axis=1)[:, None]
+        return totals + log_probs[each, token_ids], np.zeros_like(token_ids), token_ids
+    if size % _BLOCK:
+        log_probs = np.pad(log_probs, [(0, 0), (0, -size % _BLOCK)], constant_values=_IMPOSSIBLE)
+    blocks = log_probs.reshape(beams, width, _BLOCK, -1)
+    stride = blocks.shape[3]
+    maxima = (blocks.max(axis=2) + totals[:, :, None]).reshape(beams, -1)
+    chosen = np.argpartition(maxima, -min(count, maxima.shape[1]), axis=1)[:, -count:]
+    parents, offsets = np.divmod(chosen, stride)
+    sums = (blocks[each, parents, :, offsets] + totals[each, parents][:, :, None]).reshape(
+        beams, -1
+    )
+    best = _best(sums, count)
+    block, step = np.divmod(best, _BLOCK)
+    token_ids = np.minimum(offsets[each, block] + stride * step, size - 1)  # not the padding's
+    return sums[each, best], parents[each, block], token_ids
+
+
+def _constrain(log_probs: np.ndarray, beams: Beams, request: Request, rows: Ints) -> None:
+    """Bar tokens in place. `rows` has the source of each beam."""
+    by_beam, size = log_probs.reshape(*beams.lengths.shape, -1), request.no_repeat_ngram_size
+    prefixes = request.prefixes.lists(rows) if request.prefixes is not None else [[]] * len(rows)
+    for (beam, place), length in np.ndenumerate(beams.lengths):
+        own, written = by_beam[beam, place], beams.token_ids[beam, place, :length]
+        if length < len(prefixes[beam]):
+            own[np.arange(len(own)) != prefixes[beam][length]] = _IMPOSSIBLE
+        elif size and length >= size:
+            runs = np.lib.stride_tricks.sliding_window_view(written, size)
+            own[runs[(runs[:, :-1] == written[length - size + 1 :]).all(axis=1), -1]] = _IMPOSSIBLE
+
+
+def _extended(
+    beams: Beams,
+    log_probs: np.ndarray,
+    growing: np.ndarray,
+    forced: np.ndarray,
+    size: int,
+    penalty: float,
+) -> tuple[Beams, Ints, Ints]:
+    """The new beams, their last tokens and their parents. A stopped one continues as itself."""
+    free, each = growing & ~forced, np.arange(len(growing))[:, None]
+    sums, parents, token_ids = _continuations(
+        log_probs, np.where(free, beams.log_probs, _IMPOSSIBLE), size
+    )
+    selves = np.broadcast_to(np.arange(free.shape[1]), free.shape)
+    stopped = np.where(free, _IMPOSSIBLE, beams.log_probs)
+    totals = np.hstack([stopped, np.where(sums > _BARRED, sums, _IMPOSSIBLE)])
+    parents, token_ids = np.hstack([selves, parents]), np.hstack([selves * END, token_ids])
+
+    best = _best(_scores(totals, (beams.lengths + growing)[each, parents], penalty), size)
+    totals, parents, token_ids = totals[each, best], parents[each, best], token_ids[each, best]
+    old, grew = beams.at(each, parents), growing[each, parents]
+    old.token_ids[*np.nonzero(grew), old.lengths[grew]] = token_ids[grew]
+    finished = old.finished | (grew & (token_ids == END))
+    return Beams(old.token_ids, old.lengths + grew, totals, finished), token_ids, parents
+
+
+def best_hypotheses(
+    graphs: DecoderGraphs, request: Request, rows: Ints, size: int, penalty: float
+) -> Beams:
+    """The best for each of those sources, with a beam of `size` for each of a source's starts."""
+    tensors = graphs.encode(request.sources.padded(rows))
+    forks = tensors[STARTS[0]].shape[1]
+    log_prior, forced_lengths, token_ids = (tensors.pop(name).reshape(-1, 1) for name in STARTS)
+    memory = [name for name in tensors if name.startswith("memory")]
+    constants = [name for name in tensors if name not in (*memory, *graphs.step.outputs)]
+    tensors |= {name: np.repeat(tensors[name], forks, axis=0) for name in memory if forks > 1}
+    sources = np.repeat(rows, forks)
+    limits, active = request.limits[sources, None], np.arange(len(sources))
+    room = np.zeros((len(sources), 1, limits.max()), np.int32)
+    beams = Beams(room, np.zeros_like(limits), log_prior, np.zeros(limits.shape, bool))
+    best = beams.at(active, 0 * active)
+
+    while len(active):
+        new = graphs.step(tensors | {"token_ids": token_ids.ravel().astype(np.int32)})
+        log_probs, width = new.pop("log_probs"), beams.lengths.shape[1]
+        growing, forced = beams.growing(limits[active]), beams.lengths == forced_lengths[active]
+        if request.is_constrained:
+            _constrain(log_probs, beams, request, sources[active])
+            stuck = growing & forced & np.isneginf(log_probs[:, END]).reshape(growing.shape)
+            beams = beams._replace(log_probs=np.where(stuck, _IMPOSSIBLE, beams.log_probs))
+        beams, token_ids, parents = _extended(beams, log_probs, growing, forced, size, penalty)
+        parents = parents + width * np.arange(len(active))[:, None]
+        going = beams.growing(limits[active]).any(axis=1)
+        if not going.all():
+            for field, found in zip(best, beams.at(~going, 0), strict=True):
+                field[active[~going]] = found
+            beams, active = beams.at(going), active[going]
+            token_ids, parents = token_ids[going], parents[going]
+            tensors |= {name: tensors[name][going] for name in memory}
+        if parents.size != growing.size or parents.shape[1] != width:
+            new |= {name: tensors[name] for name in constants}
+        tensors |= {name: tensor[parents.ravel()] for name, tensor in new.items()}
+
+    scores = _scores(best.log_probs, best.lengths, penalty).reshape(-1, forks)
+    return best.at(scores.argmax(axis=1) + forks * np.arange(len(rows)))

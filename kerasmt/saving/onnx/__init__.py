@@ -1,0 +1,1 @@
+"""The ONNX export, which `kerasmt.runtime` runs."""

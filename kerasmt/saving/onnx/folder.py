@@ -1,0 +1,117 @@
+"""Writing an ONNX export's folder, once its graphs are seen to agree with the model."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import kerasmt
+from kerasmt import atomic
+from kerasmt.models.backbone import Backbone
+from kerasmt.runtime import folder
+from kerasmt.runtime.graphs import DecoderGraphs
+from kerasmt.saving import card
+from kerasmt.saving.onnx.graphs import DecoderFunctions, converted
+from kerasmt.saving.onnx.weights import WeightsFile
+from kerasmt.search import SearchOptions
+from kerasmt.text.preprocessor import TranslatorPreprocessor
+from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.text.vocabulary import TOKENIZERS
+
+_TOLERANCE = 1e-3
+_TRIAL_SOURCES = np.array([[2, 1, 2, 2, 1, 0, 0], [1, 2, 0, 0, 0, 0, 0]], np.int32)
+
+
+def _tokenizer_file(tokenizer: Tokenizer, side: str) -> tuple[dict[str, Any], bytes]:
+    kind = next((name for name, known in TOKENIZERS.items() if type(tokenizer) is known), None)
+    if kind is None:
+        raise ValueError(
+            f"A {type(tokenizer).__name__} runs only in TensorFlow. Export a SavedModel."
+        )
+    settings = {"kind": kind, "lowercase": tokenizer.lowercase, "prose": tokenizer.prose}
+    if kind == "subword":
+        return settings | {"file": f"{side}.spm"}, tokenizer.pieces.serialized_model_proto()
+    words = json.dumps(tokenizer.get_vocabulary(), ensure_ascii=False)
+    return settings | {"file": f"{side}.vocabulary.json"}, words.encode()
+
+
+def _agrees(functions: DecoderFunctions, graphs: DecoderGraphs) -> bool:
+    """A converter may give a graph that runs and is wrong. Each side feeds itself three steps."""
+    ours, theirs = functions.encode(_TRIAL_SOURCES), graphs.encode(_TRIAL_SOURCES)
+    for token in (0, 2, 1):
+        theirs["token_ids"] = ours["token_ids"] = np.full(theirs["log_prior"].size, token, np.int32)
+        theirs |= graphs.step(theirs)
+        inputs = (ours[spec.name] for spec in functions.step.input_signature)
+        ours |= {name.removeprefix("next_"): new for name, new in functions.step(*inputs).items()}
+        if not all(
+            np.allclose(ours[name], theirs[name], _TOLERANCE, _TOLERANCE)
+            for name in ("log_probs", "log_prior", "forced_length")
+        ):
+            return False
+    return True
+
+
+def _graph_files(backbones: Sequence[Backbone], in_int8: bool) -> dict[str, bytes]:
+    functions = DecoderFunctions(backbones)
+    refusal = "This model does not convert to ONNX: {}. Export a SavedModel."
+    try:
+        models = [converted(functions.encode), converted(functions.step)]
+        agrees = _agrees(functions, DecoderGraphs(*(model.SerializeToString() for model in models)))
+    except Exception as error:  # neither library has one class for its errors
+        raise ValueError(refusal.format(str(error).strip().partition("\n")[0][:300])) from error
+    if not agrees:
+        raise ValueError(refusal.format("the converted graphs give other probabilities"))
+    weights, files = WeightsFile(in_int8), {}
+    for name, model in zip(folder.GRAPH_FILES, models, strict=True):
+        weights.take_from(model)
+        files[name] = model.SerializeToString()
+    return files | {folder.WEIGHTS_FILE: bytes(weights.content)}
+
+
+def export_onnx(
+    backbones: Sequence[Backbone],
+    preprocessor: TranslatorPreprocessor,
+    path: str | os.PathLike[str],
+    options: SearchOptions,
+    max_length: int | None,
+    quantization: str | None,
+    prose: bool,
+    origins: list[dict[str, str]],
+) -> None:
+    """Replace the files of an earlier export, and keep whatever else its folder holds."""
+    path = Path(path)
+    if path.is_file() or (atomic.entries(path) and not folder.is_export(path)):
+        raise FileExistsError(
+            f"{path} is not an ONNX export, and holds other files. Choose a new folder."
+        )
+    tokenizers, files = {}, {}
+    for side in ("source", "target"):
+        tokenizers[side], content = _tokenizer_file(
+            getattr(preprocessor, f"{side}_tokenizer"), side
+        )
+        name = next(
+            (name for name, same in files.items() if same == content), tokenizers[side]["file"]
+        )
+        tokenizers[side]["file"], files[name] = name, content
+    files |= _graph_files(backbones, quantization == "int8")
+    settings = {
+        "format_version": folder.FORMAT_VERSION,
+        "kerasmt_version": kerasmt.__version__,
+        "quantization": quantization,
+        "prose": prose,
+        "beam_size": options.beam_size,
+        "length_penalty": options.length_penalty,
+        "max_length": max_length and int(max_length),
+        "length_ratio": preprocessor.length_ratio,
+        "tokenizers": tokenizers,
+        "sha256": {name: folder.checksum(content) for name, content in files.items()},
+    }
+    files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
+    if card.may_write(path):
+        files[card.FILE] = card.export_text(backbones, quantization or "float32", origins).encode()
+    with atomic.replacing_files(path, first=folder.SETTINGS_FILE) as staging:
+        for name, content in files.items():
+            (staging / name).write_bytes(content)
