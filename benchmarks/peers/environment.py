@@ -13,19 +13,20 @@ PACKAGES = [
     "torch==2.13.0",
     "numpy",
     "transformers",
+    "ctranslate2",
     "joeynmt==2.3.0",
     # JoeyNMT imports these two without requiring them, and needs this SentencePiece.
     "importlib_metadata",
     "setuptools",
     "sentencepiece==0.2.0",
 ]
+FOLDER = platformdirs.user_cache_path("kerasmt") / "peers"
 
 
 def interpreter() -> Path:
-    folder = platformdirs.user_cache_path("kerasmt") / "peers"
-    python, record = folder / "bin" / "python", folder / "packages.txt"
+    python, record = FOLDER / "bin" / "python", FOLDER / "packages.txt"
     if not record.exists() or record.read_text().split() != PACKAGES:
-        venv.create(folder, with_pip=True)
+        venv.create(FOLDER, with_pip=True)
         subprocess.run(
             [python, "-m", "pip", "install", "-q", *PACKAGES], check=True, stdout=sys.stderr
         )

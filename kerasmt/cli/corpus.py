@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kerasmt.cli.console import json_line, one_line, report
-from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs_with_report
+from kerasmt.cli.corpus_options import Columns, Encoding, Keep, read_pairs_with_report
+from kerasmt.cli.examples import examples
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.corpora.report import ReadReport
 
 if TYPE_CHECKING:
     from kerasmt.corpora.inspection import Findings
-
-_EXAMPLES = 3
-_EXAMPLE_WIDTH = 90
 
 
 def corpus(
@@ -27,9 +25,32 @@ def corpus(
     dump: Annotated[
         bool, typer.Option("--dump", help="Print each pair as a JSON array, and nothing else.")
     ] = False,
+    clean: Annotated[
+        bool, typer.Option("--clean", help="Find the pairs that are not worth training on.")
+    ] = False,
+    keep: Keep = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Gets the pairs, as JSON Lines.")
+    ] = None,
+    removed: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Gets those that --clean removes, and why.")
+    ] = None,
 ) -> None:
-    """Show what a corpus holds, what was skipped, and what looks wrong."""
+    """Show what a corpus holds, what was skipped and what looks wrong, or clean it."""
+    if not clean and (keep or removed):
+        raise ValueError("--keep and --removed need --clean.")
+    written = [path.resolve() for path in (output, removed) if path]
+    if len(set(written) - set(map(Path.resolve, files))) < len(written):
+        raise ValueError("--output and --removed must differ from each other, and from the input.")
     pairs, read_report = read_pairs_with_report(files, columns, encoding)
+    if clean or output:
+        from kerasmt.cli.cleaning import clean_and_write  # NumPy would slow every command's start
+
+        pairs, lines = clean_and_write(pairs, (keep or []) if clean else None, output, removed)
+        for line in lines:
+            (report if dump else print)(one_line(line))
+        if not dump:
+            return
     if dump:
         for pair in pairs:
             print(json_line(pair))
@@ -41,7 +62,7 @@ def corpus(
     findings = inspect_corpus(pairs)
     sections = [
         _what_was_read(pairs, read_report),
-        ["First pairs", *_examples(pairs, list(range(min(len(pairs), _EXAMPLES))))],
+        ["First pairs", *examples(pairs, range(len(pairs)))],
         _lengths(findings),
         _doubts(pairs, findings),
     ]
@@ -63,21 +84,6 @@ def _what_was_read(pairs: ParallelCorpus, read_report: ReadReport) -> list[str]:
     ]
 
 
-def _examples(pairs: ParallelCorpus, indices: list[int]) -> list[str]:
-    shown = indices[:_EXAMPLES]
-    # One pass, since each index into a corpus that stays in its files would cost one.
-    passed = zip(range(max(shown, default=-1) + 1), pairs, strict=False)
-    found = {index: pair for index, pair in passed if index in shown}
-    lines = []
-    for index in shown:
-        source, target = (
-            text if len(text) <= _EXAMPLE_WIDTH else text[:_EXAMPLE_WIDTH] + "…"
-            for text in found[index]
-        )
-        lines += [f"{index + 1:>9,}  {source}", f"{'':>9}  {target}"]
-    return lines
-
-
 def _lengths(findings: "Findings") -> list[str]:
     from kerasmt.corpora.inspection import PERCENTILES
 
@@ -95,9 +101,9 @@ def _doubts(pairs: ParallelCorpus, findings: "Findings") -> list[str]:
         f"Repeated sources: {findings.repeated_sources:,}",
         f"Pairs with the same text on both sides: {findings.untranslated:,}",
         f"Pairs with a blank side, skipped in training: {len(findings.blank):,}",
-        *_examples(pairs, findings.blank),
+        *examples(pairs, findings.blank),
         f"Pairs with an implausible length ratio: {len(findings.implausible):,}",
-        *_examples(pairs, findings.implausible),
+        *examples(pairs, findings.implausible),
     ]
 
 

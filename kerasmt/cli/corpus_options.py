@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from kerasmt.corpora import ParallelCorpus
+from kerasmt.corpora.cleaning import REASONS
 from kerasmt.corpora.reading import read_with_report
 from kerasmt.corpora.report import ReadReport
 
@@ -20,6 +21,10 @@ Columns = Annotated[
 ]
 Encoding = Annotated[
     str, typer.Option("--encoding", metavar="NAME", help="The files' encoding, such as cp1252.")
+]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="REASON", help=f"--clean leaves these in: {', '.join(REASONS)}."),
 ]
 
 

@@ -39,7 +39,12 @@ def _read(context: typer.Context, path: Path | None) -> Path | None:
             context.meta[_SET] = value if isinstance(value, list) else [value]
         else:
             takes_list = options[key].multiple or options[key].nargs > 1
-            if isinstance(value, dict | bool) or (isinstance(value, list) and not takes_list):
+            is_misplaced = isinstance(value, bool) and not options[key].is_flag
+            if (
+                is_misplaced
+                or isinstance(value, dict)
+                or (isinstance(value, list) and not takes_list)
+            ):
                 raise ValueError(
                     f"{path}: {written} takes one text or number, not {value!r}. "
                     "Options of the model go under [set]."
@@ -73,7 +78,11 @@ def as_toml(context: typer.Context, model_options: dict[str, Any], **settled: An
         return str(value) if isinstance(value, Path) else "none" if value is None else value
 
     given = {key: context.params[option.name] for key, option in _by_key(context).items()} | settled
-    values = {key: plain(value) for key, value in given.items() if value not in (None, (), [])}
+    values = {
+        key: plain(value)
+        for key, value in given.items()
+        if value is not False and value not in (None, (), [])
+    }
     return tomli_w.dumps(
         values | {_SET: {name: plain(value) for name, value in model_options.items()}}
     )

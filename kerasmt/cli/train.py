@@ -8,7 +8,7 @@ import typer
 
 from kerasmt import startup
 from kerasmt.cli.console import report
-from kerasmt.cli.corpus_options import Columns, Encoding
+from kerasmt.cli.corpus_options import Columns, Encoding, Keep
 from kerasmt.cli.loading import read_corpus
 from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
@@ -59,6 +59,11 @@ def train(
     validation_minutes: Annotated[
         float, typer.Option(help="Within a long epoch, also validate this often.")
     ] = 15.0,
+    clean: Annotated[
+        bool,
+        typer.Option("--clean", help="Leave out the pairs that `kerasmt corpus --clean` would."),
+    ] = False,
+    keep: Keep = None,
     config: Config = None,
     strategy: Annotated[str, typer.Option(help=", ".join(STRATEGIES))] = "auto",
     columns: Columns = None,
@@ -79,11 +84,18 @@ def train(
         model = model or "attention"
         check_choice("model", model, MODELS)
         translates = model in TRANSLATION_MODELS
+    if (clean and not translates) or (keep and not clean):
+        raise ValueError("--clean is for pairs, and --keep needs --clean.")
     options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
     assigned = options.pop("seed", None)
     seed = assigned if seed is None else seed
 
     corpus = read_corpus(train, translates, columns, encoding)
+    if clean:
+        count, corpus = len(corpus), corpus.clean(keep=keep or ())
+        report(f"Cleaning kept {len(corpus):,} of {count:,} pairs.")
+        if not len(corpus):
+            raise ValueError("No pair is left. See why with `kerasmt corpus --clean`.")
     held_out = read_corpus(validation, translates, columns, encoding) if validation else None
     if held_out:
         _warn_of_overlap(corpus, held_out, translates)

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import operator
+import os
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
 from kerasmt import startup
@@ -211,6 +212,31 @@ class ParallelCorpus(_Corpus[Pair]):
         others = ParallelCorpus(other)
         smaller, larger = (self, others) if len(self) < len(others) else (others, self)
         return self._except(set(smaller.sources).intersection(source for source, _ in larger))
+
+    def clean(
+        self, *, keep: str | Iterable[str] = (), removed: str | os.PathLike[str] | None = None
+    ) -> Self:
+        """The pairs worth training on. The two languages are learned from the corpus itself.
+
+        Args:
+            keep: Reasons not to remove a pair for: `"blank"`, `"duplicate"`, `"copy"`, `"swapped"`,
+                `"language"`, `"length"` or `"unrelated"`.
+            removed: A JSON Lines file for the pairs that go, each with its number and its reason.
+        """
+        return self._cleaned(keep, removed)[0]
+
+    def _cleaned(
+        self, keep: str | Iterable[str], removed: str | os.PathLike[str] | None
+    ) -> tuple[Self, Any]:
+        from kerasmt.corpora.cleaning import verdicts  # NumPy would slow every command's start
+
+        if removed is not None:
+            verdicts.check_output(removed, verdicts.REMOVED_KEYS)
+        found = verdicts.find_verdicts(self, keep)
+        if removed is not None:
+            verdicts.write_pairs(removed, verdicts.removed_pairs(self, found))
+        is_kept = found == verdicts.KEPT
+        return self._derive(lambda: compress(self, is_kept), int(is_kept.sum())), found
 
     def references(self) -> dict[str, list[str]]:
         """Each distinct source with all of its targets, in order."""

@@ -23,6 +23,7 @@ class Bleu(keras.callbacks.Callback):
         corpus: The pairs to translate. Each line counts once, against its own target.
         beam_size: 1 is quicker, and scores a little lower.
         output: A file for the latest translations, one a line.
+        tokenize: As for `evaluate`. Letter case is ignored if the model lowercases.
     """
 
     order = -1
@@ -32,13 +33,16 @@ class Bleu(keras.callbacks.Callback):
         corpus: ParallelCorpus,
         beam_size: int = 5,
         output: str | os.PathLike[str] | None = None,
+        tokenize: str | None = None,
     ) -> None:
         super().__init__()
         corpus = corpus if isinstance(corpus, ParallelCorpus) else ParallelCorpus(corpus)
         if not len(corpus):
             raise ValueError("BLEU needs at least one pair, and the corpus is empty.")
         self._sources, self._references = corpus.sources, corpus.targets
-        self._metric = bleu_metric(self._references)
+        self._metrics = {
+            lower: bleu_metric(self._references, tokenize, lower) for lower in (False, True)
+        }
         self.beam_size, self.output = beam_size, output
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -47,7 +51,8 @@ class Bleu(keras.callbacks.Callback):
     def on_validation(self, logs: dict[str, Any]) -> None:
         translations = self.model.translate(self._sources, beam_size=self.beam_size)
         lines = [" ".join(translation.splitlines()) for translation in translations]
-        logs["val_bleu"] = self._metric.corpus_score(lines, [self._references]).score
+        metric = self._metrics[self.model.target_tokenizer.lowercase]
+        logs["val_bleu"] = metric.corpus_score(lines, [self._references]).score
         if self.output and is_chief(self.model.distribute_strategy):
             with atomic.replacing_file(self.output) as path:
                 path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -9,14 +9,18 @@ from kerasmt.options import check_choice
 
 _OFFLINE_TOKENIZERS = ("13a", "intl", "char", "none", "zh", "ja-mecab", "ko-mecab")
 _HAN = re.compile(r"[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
+_UNSPACED = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]")  # Thai, Lao, Tibetan, Burmese and Khmer
 _KANA = re.compile(r"[\u3040-\u30ff]")
 
 
 def bleu_tokenizer(references: Iterable[str]) -> str:
-    """sacreBLEU's usual tokenizer would take a Chinese or Japanese sentence for one word."""
+    """sacreBLEU's usual tokenizer would take a sentence without spaces for one word."""
     text = "".join(references)
     han, kana = len(_HAN.findall(text)), len(_KANA.findall(text))
-    if han + kana <= 0.3 * sum(map(str.isalpha, text)):
+    many = 0.3 * sum(map(str.isalpha, text))
+    if len(_UNSPACED.findall(text)) > many:
+        return "char"
+    if han + kana <= many:
         return "13a"
     return "ja-mecab" if kana > 0.1 * han else "zh"
 

@@ -5,13 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from sacrebleu.metrics import CHRF
+
 from kerasmt.corpora import CorpusError, ParallelCorpus
+
+_SHAPES = (
+    "Give a ParallelCorpus, (source, reference) tuples, (source, [references]) tuples, or a "
+    "dictionary from each source to its references."
+)
 
 
 @dataclass(frozen=True)
 class ReferenceSet:
     sources: Sequence[str]
     references: Sequence[Sequence[str]]
+    may_lack_sources: bool = False  # as lists of two references look like pairs
 
     @classmethod
     def of(cls, test: Any) -> Self:
@@ -21,11 +29,14 @@ class ReferenceSet:
         items = list(test.items() if isinstance(test, Mapping) else test)
         if not items:
             raise CorpusError("The test set is empty.")
+        if any(isinstance(item, str) or len(item) != 2 for item in items):
+            raise CorpusError(f"The test set is not made of pairs. {_SHAPES}")
         sources, targets = zip(*items, strict=True)
         references = [[each] if isinstance(each, str) else list(each) for each in targets]
         if not all(references):
             raise CorpusError(f"Source {references.index([]) + 1:,} has no reference.")
-        return cls(list(sources), references)
+        are_lists = all(isinstance(item, list) and isinstance(item[1], str) for item in items)
+        return cls(list(sources), references, are_lists)
 
     def pairs(self) -> ParallelCorpus:
         rows = zip(self.sources, self.references, strict=True)
@@ -49,6 +60,18 @@ class ReferenceSet:
         lines = [" ".join(text.splitlines()) for text in found]
         if len(lines) != len(self.sources):
             raise ValueError(
-                f"There are {len(lines):,} translations of {len(self.sources):,} sources."
+                f"There are {len(lines):,} translations of {len(self.sources):,} sources. {_SHAPES}"
             )
+        if self.may_lack_sources and found is system:
+            self._check_sources(lines[:100])
         return lines
+
+    def _check_sources(self, translations: list[str]) -> None:
+        columns = self.sources, [each[0] for each in self.references]
+        first, second = (
+            CHRF().corpus_score(translations, [c[: len(translations)]]).score for c in columns
+        )
+        if first > 0.6 * second:
+            raise CorpusError(
+                f"The test set's lists seem to hold two references each, and no source. {_SHAPES}"
+            )

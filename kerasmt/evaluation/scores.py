@@ -68,7 +68,7 @@ def evaluate(
         test: A corpus, or a dictionary of each source's references.
         beam_size: As for `translate`.
         length_penalty: As for `translate`.
-        tokenize: sacreBLEU's tokenizer. By default `13a`, or one for Chinese or Japanese.
+        tokenize: sacreBLEU's tokenizer. By default `13a`, or one for a script without spaces.
         lowercase: Ignore letter case.
     """
     test = ReferenceSet.of(test)

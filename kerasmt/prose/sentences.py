@@ -16,7 +16,9 @@ _HIDDEN = str.maketrans(dict.fromkeys(f'"“”„«»{MARKUP}', " ") | {VALUE: 
 _INNER_STOP = re.compile(r"[.!?…。！？؟।].*\w", re.DOTALL)
 _CLOSERS = re.compile(rf"(?:[\"'”’)\]{MARKUP}]|\s[»”])*\s*")
 # English rules suit most languages, apart from their abbreviations.
-_ABBREVIATION = re.compile(r"\b(?:MM|Mme|Mlle|Mgr|Ste|av|bd|cf|env|Hr|Sra|bzw|z\.B)\.$")
+_ABBREVIATION = re.compile(r"\b(?:Ms|MM|Mme|Mlle|Mgr|Ste|av|bd|cf|env|Hr|Sra|bzw|z\.B)\.$")
+# sentencex takes these for American states.
+_PLAIN_WORD = re.compile(r"\b(?:me|ill|OK|ok|miss|wash|mass|ore)(?=\.)")
 _PAUSES = [re.compile(each) for each in (r"[.!?;:]\s+|[；。]", r",\s+|\s[–—-]\s+|[，、]", r"\s+")]
 _WINDOW = 20_000
 
@@ -25,6 +27,7 @@ def _ends(paragraph: str) -> Iterator[int]:
     if not _INNER_STOP.search(paragraph):
         return
     shown = re.sub(r"\s", " ", paragraph.translate(_HIDDEN))
+    shown = _PLAIN_WORD.sub(lambda word: "x" * len(word[0]), shown)
     has_capitals = not paragraph.islower()
     for boundary in sentencex.get_sentence_boundaries("en", shown)[:-1]:
         stop = boundary["start_index"] + len(boundary["text"].rstrip())

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from kerasmt.prose.keeping import Kept, Kind
+from kerasmt.prose.spans import MARKUP
 
 PRIVATE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
 
@@ -24,7 +25,8 @@ def with_every_slot(draft: str, sentence: str, parts: Sequence[Kept], lost: list
         return " ".join(slot(parts.index(part)) for part in lost) + draft
     for part in reversed(lost):
         before, after = (
-            len(re.findall(r"\w+", side)) for side in (sentence[: part.start], sentence[part.end :])
+            len(_WORD_OR_SLOT.findall(side.replace(MARKUP, "")))
+            for side in (sentence[: part.start], sentence[part.end :])
         )
         # Rounding outwards leaves a word between a pair of tags.
         left, right = _neighbours(sentence, part) if part.kind is Kind.MARKUP else (0, 0)

@@ -34,6 +34,9 @@ _OPENS_A_RECORD = re.compile(r"\s*(?:[^\s,;|]|(?<=[0-9A-F]);)+\s*\|\|\|")
 _LINE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _NUMBERED = re.compile(r"(.+)\[([0-9]{1,9})\]", re.DOTALL)
 _SOURCE_SPAN = re.compile(r" \|[0-9]+-[0-9]+\|(?= |$)")  # Moses can put one after each phrase
+# Marian puts these between the text and the features.
+_ABOUT_WORDS = re.compile(r"WordScores=.*|(?:\d++-\d++\s*+)*|[\d.e-]+,[\d.e,\s-]+")
+_SPARSE = re.compile(r"_|^(OOVPenalty|PassThrough|Glue)$")  # the named ones are Joshua's and cdec's
 _UNLABELLED = "score"
 
 
@@ -117,10 +120,10 @@ def _read_moses(path: str | os.PathLike[str], lines: list[str]) -> list[NBestLis
 def _warn_of_missing_features(
     path: str | os.PathLike[str], features_by_line: Mapping[int, Mapping[str, float]]
 ) -> None:
-    """A line may leave out a sparse feature, whose name has an underscore, but hardly another."""
+    """A line may leave out a sparse feature, but hardly another."""
     counts = Counter(name for features in features_by_line.values() for name in features)
     for name, count in counts.items():
-        if "_" not in name and len(features_by_line) / 2 <= count < len(features_by_line):
+        if not _SPARSE.search(name) and len(features_by_line) / 2 <= count < len(features_by_line):
             line = next(line for line, found in features_by_line.items() if name not in found)
             warnings.warn(
                 f"{path}, line {line}: the feature {name!r} is missing, and counts as 0. "
@@ -139,6 +142,8 @@ class _RecordParser:
 
     def parse(self, line: str) -> tuple[int | str, Hypothesis]:
         fields = [field.strip() for field in line.split("|||")]
+        while len(fields) > 4 and "=" in fields[3] and _ABOUT_WORDS.fullmatch(fields[2]):
+            del fields[2]
         has_total_only = len(fields) == 3 and len(fields[2].split()) == 1 and "=" not in fields[2]
         if (len(fields) < 4 and not has_total_only) or not fields[0]:
             raise ValueError(f"expected `{_LAYOUT}`.")
@@ -165,6 +170,7 @@ class _RecordParser:
                 name, _, value = word.rpartition("=")
                 label = unescape(name)
             groups.setdefault(label, []).extend([_number(value)] if value else [])
+        groups.pop("WordScores", None)  # one for each word, and so not a feature
         features: dict[str, float] = {}
         for label, values in groups.items():
             if not values:

@@ -132,10 +132,15 @@ class TranslatorPreprocessor(Preprocessor):
         if not pairs:
             raise CorpusError("The corpus is empty: no pair has text on both sides.")
         sources, targets = zip(*pairs, strict=True)
+
+        def learned(sample: Sequence[str], *sides: int) -> Tokenizer:
+            whole = (pair[at] for pair in corpus if all(map(str.strip, pair)) for at in sides)
+            return learn_tokenizer(sample, whole=whole, **options)
+
         if shared_vocabulary:
-            source = target = learn_tokenizer(sources + targets, **options)
+            source = target = learned(sources + targets, 0, 1)
         else:
-            source, target = (learn_tokenizer(side, **options) for side in (sources, targets))
+            source, target = learned(sources, 0), learned(targets, 1)
         every = slice(None, None, len(pairs) // 10_000 + 1)
         k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
         needed = np.quantile((m + 1 - LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
@@ -183,7 +188,7 @@ class LanguageModelPreprocessor(Preprocessor):
         sentences = [sentence for sentence in text.sample(SAMPLE_SIZE) if sentence.strip()]
         if not sentences:
             raise CorpusError("The corpus is empty: every line is blank.")
-        return cls(learn_tokenizer(sentences, **options), max_length)
+        return cls(learn_tokenizer(sentences, whole=text, **options), max_length)
 
     def tokenizers(self) -> dict[str, Tokenizer]:
         return {"target_ids": self.tokenizer}

@@ -1,8 +1,9 @@
 """What all tokenizers share. Id 0 is the end symbol and id 1 the unknown token."""
 
 import hashlib
+import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -28,13 +29,13 @@ def normalize(texts: tf.Tensor, lowercase: bool) -> tf.Tensor:
     return tensorflow_text.normalize_utf8(texts, "NFC")
 
 
-def string_tensors(texts: Sequence[str]) -> Iterator[tf.Tensor]:
+def string_tensors(texts: Iterable[str]) -> Iterator[tf.Tensor]:
     """The texts in chunks. Refuse what is not a string, or is past the limit."""
-    for start in range(0, len(texts), _CHUNK):
-        chunk = texts[start : start + _CHUNK]
-        for number, text in enumerate(chunk, start=start + 1):
+    numbered = enumerate(texts, 1)
+    while chunk := list(itertools.islice(numbered, _CHUNK)):
+        for number, text in chunk:
             check_sentence(number, text)
-        yield tf.constant([text.encode() for text in chunk], tf.string)
+        yield tf.constant([text.encode() for _, text in chunk], tf.string)
 
 
 def python_strings(texts: tf.Tensor) -> list[str]:

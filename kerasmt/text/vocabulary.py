@@ -1,6 +1,6 @@
 """Learning a tokenizer by name, at a size that suits the corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kerasmt.options import check_choice, check_count, check_flag
@@ -31,7 +31,10 @@ def learn_tokenizer(
     lowercase: bool = False,
     min_count: int = 1,
     prose: bool = False,
+    *,
+    whole: Iterable[str] | None = None,
 ) -> Tokenizer:
+    """`texts` may be a sample of the `whole`, which `min_count` must count in."""
     check_choice("tokenizer", tokenizer, TOKENIZERS)
     check_count("min_count", min_count)
     if vocabulary_size is not None:
@@ -40,7 +43,8 @@ def learn_tokenizer(
     if prose and tokenizer != "subword":
         raise ValueError('prose=True needs tokenizer="subword", which can spell any name.')
     if tokenizer != "subword":
-        return TOKENIZERS[tokenizer].learn(texts, vocabulary_size, lowercase, min_count)
+        counted = texts if whole is None or min_count == 1 else whole
+        return TOKENIZERS[tokenizer].learn(counted, vocabulary_size, lowercase, min_count)
     if min_count != 1:
         raise ValueError('min_count needs tokenizer="word", "whitespace" or "character".')
     size = vocabulary_size or suitable_subword_count(texts)

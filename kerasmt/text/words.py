@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import tensorflow as tf
@@ -28,7 +28,7 @@ class _LookupTokenizer(Tokenizer):
     @classmethod
     def learn(
         cls,
-        texts: Sequence[str],
+        texts: Iterable[str],
         vocabulary_size: int | None = None,
         lowercase: bool = False,
         min_count: int = 1,

@@ -32,6 +32,11 @@ def test_tmx_gives_the_pairs_that_are_there(write, name):
     assert read_parallel(path, columns=("fr", "en")) == read_parallel(path).reversed()
 
 
+def test_tmx_keeps_placeholders_and_parts_words_at_an_empty_one(write):
+    units = [{"en": "Delete <ph>%s</ph>", "fr": 'une<ph type="lb"/>ligne'}]
+    assert list(read_parallel(write("a.tmx", tmx(*units)))) == [("Delete %s", "une ligne")]
+
+
 def test_tmx_with_more_languages_needs_the_option(write):
     path = write("a.tmx", tmx({"en": "car", "fr-CA": "char", "fr-FR": "auto", "de": "Wagen"}))
     assert list(read_parallel(path, columns=("de", "fr_ca"))) == [("Wagen", "char")]

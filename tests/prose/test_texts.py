@@ -1,0 +1,235 @@
+"""The prose layer round functions whose behaviour is known, so that every result is certain."""
+
+import re
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kerasmt.marks import MARKS
+from kerasmt.prose import Draft, translate
+from kerasmt.prose.results import Vocabulary
+from kerasmt.prose.texts import translate_texts
+
+FOR_PROSE = Vocabulary(knows_marks=True)
+
+
+def shown(text, **options):
+    """What the model is given."""
+    calls = []
+    translate(lambda sentences: calls.append(sentences) or sentences, text, **options)
+    return [sentence for call in calls for sentence in call]
+
+
+def answering(answer, text, **options):
+    return translate(lambda sentences: [answer] * len(sentences), text, details=True, **options)
+
+
+def test_all_the_sentences_of_a_call_go_in_one_batch_and_each_once():
+    calls = []
+    texts = [
+        "It rains. I stay home. We eat at noon!",
+        "Dr. Rey paid at 5 p.m. on Monday. It rains.",
+    ]
+    assert translate(lambda batch: calls.append(batch) or batch, texts) == texts
+    assert calls == [
+        ["It rains.", "I stay home.", "We eat at noon!", "Dr. Rey paid at 5 p.m. on Monday."]
+    ]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ['He said "Stop.', 'Go home."', "Then he left."],
+        ['"Stop!" he said.', "Mme. Roy est là !", "« Oui. »", "Non."],
+        ["It is good for me.", "Ms. Roy is ill.", "That is OK.", "Go."],
+        ["你好。", "再见。"],
+    ],
+)
+def test_sentences_are_cut_where_a_reader_would(sentences):
+    assert shown(" ".join(sentences)) == sentences
+
+
+def test_a_letter_keeps_its_layout():
+    letter = (
+        "Dear friend,\r\n\r\n  - buy milk\n  2. call me\n\n\tI write to tell you that the house is\n"
+        "  very big.  We like it.\n\nBest regards,\nAnna\n"
+    )
+    wrapped = "I write to tell you that the house is very big."
+    assert shown(letter) == [
+        "Dear friend.",
+        "Buy milk.",
+        "Call me.",
+        wrapped,
+        "We like it.",
+        "Best regards.",
+        "Anna.",
+    ]
+    doubled = translate(lambda batch: [s.replace("e", "ee") for s in batch], letter)
+    assert doubled == letter.replace("e", "ee")
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("Close the door.", "Ferme la porte."),
+        ("Close the door", "Ferme la porte"),
+        ("CLOSE THE DOOR.", "FERME LA PORTE."),
+        ("Close The Door", "Ferme la porte"),
+        ("close the door", "ferme la porte"),
+        ("Close the door…", "Ferme la porte..."),
+        ("\tClose\xa0the do\xador\u200b. ", "\tFerme la porte. "),
+        ("*** Close the door: 🎉", "*** Ferme la porte: 🎉"),
+    ],
+)
+def test_the_form_changes_nothing_but_the_form(text, result):
+    assert shown(text) == ["Close the door."]
+    assert answering("Ferme la porte.", text).text == result
+
+
+@pytest.mark.parametrize("text", ["", " \n", "...", "2031", "🎉", "-", "\u200b", "%s: %d", "<br/>"])
+def test_nothing_to_translate_comes_back_as_it_is(text):
+    assert shown(text) == []
+    assert answering("Non.", text).text == text
+
+
+SPANS = [
+    *["%s", "%-5.2f", "%1$s", "%(name)s", "%lu", "%<PRIu64>", "{name}", "{0:>4}", "{{ user.id }}"],
+    *["${HOME}", "$PATH", "{n, plural, one {# file} other {# files}}", "`make test`", "&amp;"],
+    *["https://example.org/t?a=(1)&b", "me@example.org", "/etc/hosts", "C:\\Temp\\a.txt", "~/.ssh"],
+    *["src/main.py", "--dry-run", "-v", "max_length", "getValue()", "sha256", "1.2.3", "<file>"],
+    *["🙂", "👩🏽‍🚀", "🇫🇷", "\ue011"],
+]
+
+
+@pytest.mark.parametrize("span", SPANS)
+def test_the_model_never_sees_a_span(span):
+    sentence = f"We put {span}, here and/or there, e.g. at 20%-30% of it."
+    sources = []
+    found = translate_texts(lambda s: sources.extend(s) or s, [sentence], vocabulary=FOR_PROSE)
+    assert sources == [sentence.replace(span, MARKS[0])]
+    assert found[0].text == sentence
+
+
+NONSENSE = st.lists(
+    st.sampled_from([*MARKS, *SPANS, "Tom", "Mary", "300", "7", "é", "%", "<", ".", "\n", "<b>"])
+).flatmap(lambda words: st.sampled_from([" ".join(words), "".join(words)]))
+VOCABULARIES = st.sampled_from([Vocabulary(), FOR_PROSE])
+
+
+def through(answer, text, vocabulary, **options):
+    found = translate_texts(lambda s: [answer] * len(s), [text], vocabulary=vocabulary, **options)
+    assert 0 <= found[0].confidence <= 1
+    return found[0].text
+
+
+@given(st.lists(st.sampled_from(SPANS), min_size=1, unique=True), NONSENSE, VOCABULARIES)
+def test_each_span_comes_out_once_whatever_the_model_writes(spans, answer, vocabulary):
+    text = "Use " + " and ".join(spans) + " now."
+    result = through(answer, text, vocabulary)
+    assert [result.count(span) for span in spans] == [text.count(span) for span in spans]
+    assert "\n" not in result
+
+
+@given(
+    st.permutations([*MARKS[:9], "Tom", "Mary", "John", "un", "mot"]),
+    st.integers(0, 14),
+    VOCABULARIES,
+)
+def test_tags_and_unnumbered_codes_keep_their_order(words, count, vocabulary):
+    text = 'Put %d of <b>the <a href="x y">big</a> ones</b> in %s, <i>not</i> in {}.'
+    codes = re.compile(r"<[^>]*>|%.|\{\}")
+    assert codes.findall(through(" ".join(words[:count]), text, vocabulary)) == codes.findall(text)
+
+
+@given(
+    st.lists(st.sampled_from(["7", "25", "2500", "49.99", "1,250.75", "10:30"]), min_size=1),
+    NONSENSE,
+    VOCABULARIES,
+)
+def test_digits_and_terms_are_kept_whatever_the_model_writes(numbers, answer, vocabulary):
+    text = "Each INVOICE has " + " or ".join(numbers) + " in the invoice."
+    result = through(answer, text, vocabulary, glossary={"Invoice": "note d'honoraires"})
+    assert not Counter(numbers) - Counter(re.findall(r"\d+(?:[.,:]\d+)*", result))
+    assert result.lower().count("note d'honoraires") == 2
+
+
+@given(st.text(), st.text(), VOCABULARIES)
+def test_any_text_survives_any_answer(text, answer, vocabulary):
+    result = through(answer, text, vocabulary)
+    assert not Counter(filter(str.isdecimal, text)) - Counter(result)
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "result"),
+    [
+        ("We sold 2500 books.", "On a vendu 25 livres.", "On a vendu 2500 livres."),
+        ("It is 2,500.5 at 9:30.", "C'est 2 500,5 à 9h30.", "C'est 2 500,5 à 9h30."),
+        ("It is 1.5 long.", "Il fait 15 de long.", "Il fait 1.5 de long."),
+        ("Take 250 mg.", "Prends 250 250 mg.", "Prends 250 mg."),
+        ("Twenty of 300.", "20 sur 300.", "20 sur 300."),
+        ("<b>Save</b> the file", "Garde le fichier.", "<b>Garde</b> le fichier"),
+        ("Give {a} to {b}.", "À Mary, donne Tom.", "À {b}, donne {a}."),
+    ],
+)
+def test_a_draft_is_mended(text, answer, result):
+    assert answering(answer, text).text == result
+
+
+def test_what_is_lost_gets_a_second_try_under_another_name():
+    answers = {"I have 3 cats.": "J'ai trois chats.", "I have 300 cats.": "J'ai 300 chats."}
+    found = translate(lambda batch: [answers[s] for s in batch], "I have 3 cats.", details=True)
+    assert (found.text, found.warnings) == ("J'ai 3 chats.", [])
+
+
+def test_a_garbled_name_is_mended_and_a_lost_one_is_reported():
+    vocabulary = Vocabulary(*[lambda word: len(word) // 2] * 2, knows_marks=True)
+    assert through("Kovalsky a vu.", "Kowalski saw.", vocabulary) == "Kowalski a vu."
+    (lost,) = translate_texts(lambda s: ["M. a vu."], ["Mr Kowalski saw."], vocabulary=vocabulary)
+    assert "Kowalski" in lost.text
+    assert lost.warnings[0].startswith("name lost: 'Kowalski'")
+
+
+def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):
+    path = tmp_path / "terms.csv"
+    path.write_text("English;French\r\nbank;banque\r\nbank note;billet\r\nC++;Cxx\r\n")
+    text = "Bank notes, a BANK\xa0note, bankers and C++."
+    assert translate(list, text, glossary=path) == "Banque notes, a billet, bankers and Cxx."
+    for terms, message in [({"a": "x", "A": "y"}, "both 'x' and 'y'"), ({"a": " "}, "blank side")]:
+        with pytest.raises(ValueError, match=message):
+            translate(list, text, glossary=terms)
+
+
+def test_the_users_own_patterns_are_protected():
+    found = answering("Tom est là.", "Blue Moon is here.", protect=[r"Blue \w+"])
+    assert found.text == "Blue Moon est là."
+    with pytest.raises(ValueError, match="regular expressions"):
+        shown("Hi.", protect="(")
+
+
+@pytest.mark.parametrize(
+    ("draft", "kinds"),
+    [
+        (Draft("La maison de ma sœur est très grande.", 0.8), []),
+        (Draft("La maison de ma sœur est très", 0.8, finished=False), ["unfinished"]),
+        (Draft("La maison est de la de la de la de la de la.", 0.8), ["repeating"]),
+        (Draft("La.", 0.8), ["too short"]),
+        (Draft(" ".join(map(chr, range(1072, 1104))) + " ÀÉÎÕÜ àéîõü", 0.8), ["too long"]),
+    ],
+)
+def test_doubts_are_named_and_lower_the_confidence(draft, kinds):
+    found = answering(draft, "My sister's house is very big.")
+    assert [warning.partition(":")[0] for warning in found.warnings] == kinds
+    assert (found.confidence < 0.8) == bool(kinds)
+
+
+@pytest.mark.parametrize(
+    ("unit", "ending"), [("and so on, ", "on."), ("word ", "word."), ("é", "é.")]
+)
+def test_an_endless_sentence_is_cut_at_its_pauses(unit, ending):
+    text = unit * 9000
+    found = translate(list, text, details=True)
+    assert found.text == text
+    assert found.warnings[0].startswith("cut:")
+    assert all(len(part.encode()) <= 501 and part.endswith(ending) for part in shown(text))
