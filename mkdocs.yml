@@ -6,7 +6,10 @@ nav:
   - training.md
   - keras.md
   - translating.md
+  - prose.md
   - shipping.md
+  - runtime.md
+  - localising.md
   - models.md
   - language-models.md
   - baselines.md

@@ -56,7 +56,7 @@ def footprint(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
     whole = measure(
         [command, "translate", "--model", export, "--file", source, "--output", scratch / "out.txt"]
     )
-    starts = {
+    starts: dict[str, list[str | Path]] = {
         "keras": [*KERASMT, "translate", "--model", preset],
         "light": [command, "translate", "--model", export],
     }

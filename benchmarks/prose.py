@@ -38,11 +38,11 @@ GLOSSARY = {
     "people": "gens",
 }
 # Real surnames. Those that the training text holds are left out.
-NAMES = (
-    "Okafor Nakagawa Abernethy Villanueva Szymanski Thistlewood Adeyemi Lindqvist Papadakis Oyelaran "
-    "Fitzwilliam Krishnamurthy Baumgartner Montalbano Yamashita Przybylski Nkemelu Haraldsen Quiroga "
-    "Tanenbaum Ravindran Delacroix Vasquez Hashemi Mwangi Castellanos Wojcik Pemberton Gallardo Ishikawa"
-)
+NAMES = """
+Okafor Nakagawa Abernethy Villanueva Szymanski Thistlewood Adeyemi Lindqvist Papadakis Oyelaran
+Fitzwilliam Krishnamurthy Baumgartner Montalbano Yamashita Przybylski Nkemelu Haraldsen Quiroga
+Tanenbaum Ravindran Delacroix Vasquez Hashemi Mwangi Castellanos Wojcik Pemberton Gallardo Ishikawa
+"""
 FRAMES = (
     "Mr {} called this morning.",
     "{} said that the plan would fail.",

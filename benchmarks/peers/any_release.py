@@ -13,7 +13,9 @@ if __name__ == "__main__":
 
     @functools.cache
     def preset(model: str) -> Any:
-        return kerasmt.Translator.from_preset(f"{model}_tatoeba_en_fr")
+        translator = kerasmt.Translator.from_preset(f"{model}_tatoeba_en_fr")
+        translator.prose = False  # the first release has no prose layer
+        return translator
 
     @functools.cache
     def untrained(score: str) -> Any:

@@ -90,7 +90,8 @@ def main() -> None:
     for request in map(json.loads, sys.stdin):
         sources, beam_size = list(map(encode, request["sources"])), request["beam_size"]
         order = sorted(range(len(sources)), key=lambda at: len(sources[at]))
-        texts, size = {}, HYPOTHESES_IN_A_BATCH // beam_size
+        texts: dict[int, str] = {}
+        size = HYPOTHESES_IN_A_BATCH // beam_size
         for rows in (order[start : start + size] for start in range(0, len(order), size)):
             lengths = {}
             if "lengths" in request:

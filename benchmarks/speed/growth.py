@@ -9,7 +9,7 @@ import psutil
 
 import kerasmt
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from kerasmt.saving.zoo import DEFAULT_PRESET
+from benchmarks.zoo import TATOEBA_PRESET
 
 CALLS = 5000
 
@@ -23,7 +23,7 @@ def _learn(corpus: Any) -> None:
 
 def times(rounds: int) -> Figures:
     data = kerasmt.datasets.tatoeba()
-    preset = kerasmt.Translator.from_preset(DEFAULT_PRESET)
+    preset = kerasmt.Translator.from_preset(TATOEBA_PRESET, prose=False)
     sources = data.validation.sample(400).sources
     # Untrained, it writes up to `max_length`, so that the output grows with the input.
     untrained = kerasmt.Translator.from_corpus(data.train.sample(20_000), seed=0)
@@ -64,7 +64,7 @@ def memory(rounds: int) -> Figures:
 
 
 def _translate_changing_shapes() -> None:
-    translator = kerasmt.Translator.from_preset(DEFAULT_PRESET)
+    translator = kerasmt.Translator.from_preset(TATOEBA_PRESET, prose=False)
     sources, draw = kerasmt.datasets.tatoeba().validation.sources, random.Random(0)
     for call in range(1, CALLS + 1):
         translator.translate(draw.sample(sources, draw.randint(1, 4)), draw.randint(1, 6))

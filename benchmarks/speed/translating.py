@@ -1,4 +1,4 @@
-"""The default preset's speed: starting up, and one sentence."""
+"""The Tatoeba attention preset's speed: starting up, and one sentence."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ import sys
 import kerasmt
 from benchmarks.peers.environment import serving
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from kerasmt.saving.zoo import DEFAULT_PRESET
+from benchmarks.zoo import TATOEBA_PRESET
 
 SENTENCE = "Where did you put my keys?"
 
@@ -17,7 +17,7 @@ def start(rounds: int) -> Figures:
         "import": ["-c", "import keras_hub"],
         "--help": ["-m", "kerasmt", "--help"],
         "list": ["-m", "kerasmt", "list"],
-        "translate": ["-m", "kerasmt", "translate", SENTENCE],
+        "translate": ["-m", "kerasmt", "translate", "--model", TATOEBA_PRESET, "--raw", SENTENCE],
     }
     sides = {
         name: timed(subprocess.run, [sys.executable, *command], check=True, capture_output=True)
@@ -32,11 +32,11 @@ def start(rounds: int) -> Figures:
 
 
 def latency(rounds: int) -> Figures:
-    translator = kerasmt.Translator.from_preset(DEFAULT_PRESET)
+    translator = kerasmt.Translator.from_preset(TATOEBA_PRESET)
     with serving("t5.py") as ask:
         sides = {
             "t5-small": timed(ask, json.dumps([SENTENCE])),
-            "kerasmt": timed(translator.translate, SENTENCE),
+            "kerasmt": timed(translator.translate, SENTENCE, prose=False),
         }
         seconds = alternate(sides, 5 * rounds)
     return {

@@ -2,8 +2,8 @@
 
     python -m benchmarks.zoo train [NAME ...]    from the recipes; resumes if it is stopped
     python -m benchmarks.zoo card [NAME ...]     rewrite the scores and the cards
-    python -m benchmarks.zoo t5                  the default preset beside t5-small
-    python -m benchmarks.zoo fine-tune           the default preset on Multi30k
+    python -m benchmarks.zoo t5                  attention_tatoeba_en_fr beside t5-small
+    python -m benchmarks.zoo fine-tune           attention_tatoeba_en_fr on Multi30k
 
 With no name, it takes every preset. News needs WMT's `newstest2012.{en,fr}.gz` in `--news`.
 """
@@ -12,7 +12,7 @@ import argparse
 import os
 from pathlib import Path
 
-from benchmarks.zoo import cards, default_preset
+from benchmarks.zoo import attention_preset, cards
 from benchmarks.zoo.recipes import Recipe
 from kerasmt.saving.zoo import ZOO
 
@@ -31,9 +31,9 @@ def main() -> None:
         parser.error(f"there is no recipe for {', '.join(sorted(unknown))}")
 
     if options.action == "t5":
-        print(default_preset.beside_t5(options.news))
+        print(attention_preset.beside_t5(options.news))
     elif options.action == "fine-tune":
-        print(default_preset.fine_tuning())
+        print(attention_preset.fine_tuning())
     else:
         for recipe in map(Recipe, options.names or known):
             if options.action == "train":

@@ -78,7 +78,7 @@ same licence: keep this credit with them. `kerasmt.datasets.tatoeba` makes the s
 """
 
 
-def translator_scores(model: Any, test: dict[str, list[str]]) -> dict[str, Any]:
+def translator_scores(model: Any, test: Any) -> dict[str, Any]:
     found = vars(kerasmt.evaluate(model, test))
     return {key: found[key] for key in ("bleu", "chrf", "word_perplexity", "signature")}
 
@@ -96,13 +96,16 @@ def rewrite(recipe: Recipe, news: Path) -> str:
     inputs, language = EXAMPLES[recipe.source], LANGUAGES[recipe.source]
     method = "Word perplexity counts words split at white space, plus one a sentence."
     if recipe.translates:
+        model.prose = False
         scores = {key: translator_scores(model, test) for key, test in sets.items()}
         purpose, unit = f"Translates {language} to {LANGUAGES[recipe.target]}.", "pairs"
         limits = (
-            "Give it one sentence at a time. It can garble names and numbers, and drop words "
-            f"without any sign. {LIMITS.get(recipe.settings['from_corpus']['model'], '')}"
+            "It can garble names, and drop words without any sign. "
+            f"{LIMITS.get(recipe.settings['from_corpus']['model'], '')}"
         )
-        method += " Beam 5. Each Tatoeba source counts once, with all its translations."
+        method += (
+            " Beam 5, `prose=False`. Each Tatoeba source counts once, with all its translations."
+        )
         signatures = "".join(f"\n- {SETS[key]}: `{scores[key]['signature']}`" for key in scores)
         outputs = model.translate(inputs)
     else:

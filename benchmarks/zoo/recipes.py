@@ -38,6 +38,8 @@ class Recipe:
         claim(folder, self.settings)
         model = trained(self.task, folder, build, text, validation_data=validation, **fit)
         model.provenance = PROVENANCE
+        if self.translates:
+            model.prose = True
         model.save_to_preset(ZOO / self.name, weights_dtype="float16")
 
     def test_sets(self, news: Path) -> dict[str, dict[str, list[str]]]:

@@ -83,7 +83,7 @@ def evaluate(
         raise ValueError("--by-length, --output, --worst and --raw need a model that translates.")
     if output and (len(models) > 1 or output.resolve() in map(Path.resolve, test)):
         raise ValueError("--output takes one model's translations, and must not be a test file.")
-    test_set = _read_test_set(test, group, columns, encoding) if has_sources else None
+    test_set: Any = _read_test_set(test, group, columns, encoding) if has_sources else None
     corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
 
     metric: dict[str, Any] = {"tokenize": tokenize, "lowercase": lowercase}

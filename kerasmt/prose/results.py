@@ -54,5 +54,5 @@ class Vocabulary(NamedTuple):
     @classmethod
     def of(cls, source: Any, target: Any) -> Self:
         """From two tokenizers. Each word is looked up once."""
-        counts = (functools.cache(side.tokens_in) for side in (source, target))
-        return cls(*counts, knows_marks=source.prose and target.prose)  # type: ignore[misc]
+        counts = functools.cache(source.tokens_in), functools.cache(target.tokens_in)
+        return cls(*counts, source.prose and target.prose)

@@ -62,7 +62,8 @@ def _last_pause(text: str) -> int:
 
 
 def cut_to_size(sentence: str) -> list[str]:
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     while True:
         head = sentence[start : start + MAX_BYTES].encode()[:MAX_BYTES].decode(errors="ignore")
         if start + len(head) >= len(sentence.rstrip()):

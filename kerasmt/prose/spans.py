@@ -103,7 +103,7 @@ def _usual_spans(text: str) -> Iterator[Span]:
         is_markup = is_tag or group in ("emphasis", "symbol") or found in ("%<", "%>")
         kind = BREAK if group == "block" else MARKUP if is_markup else VALUE
         is_ordered = group in ("tag", "emphasis") or bool(_UNNUMBERED.search(found))
-        yield Span(*match.span(), kind, is_ordered)
+        yield Span(match.start(), match.end(), kind, is_ordered)
 
 
 def find_spans(text: str, protect: Sequence[re.Pattern[str]] = ()) -> list[Span]:

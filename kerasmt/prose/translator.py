@@ -22,7 +22,7 @@ class TextTranslator:
     prose: bool
 
     @overload
-    def translate(  # type: ignore[overload-overlap]
+    def translate(
         self, sources: str, beam_size: int = ..., *, details: Literal[True], **options: Any
     ) -> Translation: ...
 

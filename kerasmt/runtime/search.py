@@ -1,6 +1,6 @@
 """`kerasmt.search.search_beams` in NumPy, for a batch. Tests hold the two to the same results."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Beams(NamedTuple):
     log_probs: np.ndarray
     finished: np.ndarray
 
-    def at(self, *index: object) -> "Beams":
+    def at(self, *index: Any) -> "Beams":
         return Beams(*(field[index] for field in self))
 
     def growing(self, limits: Ints) -> np.ndarray:

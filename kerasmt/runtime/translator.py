@@ -41,7 +41,7 @@ class ExportedTranslator(TextTranslator):
         check_flag("prose", self.prose)
         self._graphs = DecoderGraphs(*(str(path / name) for name in folder.GRAPH_FILES))
 
-    def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:  # type: ignore[override]
+    def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
         """As `Translator.translate`, with the export's settings of the search as the defaults."""
         given = {} if beam_size is None else {"beam_size": beam_size}
         return super().translate(sources, **self._defaults | given | options)

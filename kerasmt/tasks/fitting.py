@@ -21,6 +21,7 @@ from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.elements import Columns, checked_weights
 from kerasmt.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import (
+    MOST_TO_REPLAY,
     TYPICAL_TOKENS,
     CorpusFeed,
     Feed,
@@ -165,8 +166,11 @@ class Fitting(Trainer):
                     "sample_weight": weighing,
                 }
             if stored and stored["corpus"] != _PIPELINE and count_of(data) < math.inf:
-                # That run read a data set whole, as a corpus.
-                return stored | found | {"corpus": self._as_corpus(data).fingerprint()}
+                # That run read a data set whole, as a corpus. A generator may never end.
+                ends = (
+                    itertools.islice(data, MOST_TO_REPLAY) if isinstance(data, Replayed) else data
+                )
+                return stored | found | {"corpus": self._as_corpus(ends).fingerprint()}
             return found | {"corpus": _PIPELINE}  # nothing can be known of one without reading it
 
         self._agree_with_chief(feed, identity)

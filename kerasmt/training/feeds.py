@@ -30,7 +30,7 @@ from kerasmt.training.strategies import from_chief, has_workers, is_chief
 
 _BATCHES_IN_A_POOL = 32
 TYPICAL_TOKENS = 16
-_MOST_TO_REPLAY = 250_000
+MOST_TO_REPLAY = 250_000
 _FEW_ROWS, _OFTEN = 16, 2
 
 
@@ -257,7 +257,7 @@ class Replayed:
         yield from self._seen
         for element in self._generator:
             self._seen.append(element)
-            self._fits &= len(self._seen) <= _MOST_TO_REPLAY
+            self._fits &= len(self._seen) <= MOST_TO_REPLAY
             if not self._fits:
                 self._seen.clear()
             yield element

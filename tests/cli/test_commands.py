@@ -250,3 +250,26 @@ def test_a_terminal_is_answered_at_once_and_the_exit_is_quiet(preset, ending):
             child.kill()
             os.close(keyboard)
             os.close(terminal)
+
+
+def test_evaluate_saves_its_translations_and_lists_the_worst(command, translator, tmp_path):
+    (tmp_path / "b.en").write_text("one\ntwo\n")
+    (tmp_path / "b.fr").write_text("un\nsept\n")
+    printed = command(
+        "evaluate --model counting --test b.en b.fr --output out.txt --worst 1 --json"
+    )
+    assert (tmp_path / "out.txt").read_text() == "un\ndeux\n"
+    assert [(one["number"], one["reference"]) for one in json.loads(printed.out)["worst"]] == [
+        (2, "sept")
+    ]
+    assert (
+        "test file"
+        in command("evaluate --model counting --test b.en b.fr --output b.fr", status=1).err
+    )
+
+
+def test_train_cleans_first_and_its_file_of_options_says_so(command, tmp_path):
+    small.write_pairs(tmp_path / "dirty.tsv", [*dict.fromkeys(PAIRS), ("one", "one"), PAIRS[0]])
+    kept = f"kept {len(set(PAIRS))} of {len(set(PAIRS)) + 2}"
+    assert kept in command(f"train --train dirty.tsv --clean --epochs 1 --output run {TINY}").err
+    assert kept in command("train --config run/training/run.toml").err

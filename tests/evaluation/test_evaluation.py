@@ -42,3 +42,30 @@ def test_text_stays_text_in_a_notebook():
     comparison = kerasmt.compare({"<script>": SPOILT, "b": SPOILT}, TEST, resamples=2)
     for table in (candidates, comparison):
         assert "&lt;script&gt;" in table._repr_html_()
+
+
+@pytest.mark.parametrize("text", ["วันนี้อากาศดีมาก", "ថ្ងៃនេះអាកាសធាតុល្អណាស់"])
+def test_a_script_without_spaces_scores_100_against_itself(text):
+    (bucket,) = kerasmt.bleu_by_length([text], [("Nice weather.", text)])
+    assert bucket.bleu == pytest.approx(100)
+
+
+def test_references_without_sources_get_a_message_that_names_the_shapes():
+    lines = ["the cat sat on the mat", "a dog ran in the park", "we like it very much"]
+    systems = {"a": lines, "b": [line[2:] for line in lines]}
+    for test in (lines, [[line, f"{line} today"] for line in lines], [lines, lines]):
+        with pytest.raises(ValueError, match="dictionary from each source"):
+            kerasmt.compare(systems, test)
+    assert kerasmt.compare(systems, [["Oui.", line] for line in lines])["a"].bleu == pytest.approx(
+        100
+    )
+
+
+def test_val_bleu_ignores_case_for_a_model_that_lowercases(translator):
+    callback, logs = (
+        kerasmt.callbacks.Bleu([("One two three", "Un Deux Trois")], tokenize="char"),
+        {},
+    )
+    callback.set_model(translator)
+    callback.on_validation(logs)
+    assert logs["val_bleu"] == pytest.approx(100)

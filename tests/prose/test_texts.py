@@ -53,7 +53,8 @@ def test_sentences_are_cut_where_a_reader_would(sentences):
 
 def test_a_letter_keeps_its_layout():
     letter = (
-        "Dear friend,\r\n\r\n  - buy milk\n  2. call me\n\n\tI write to tell you that the house is\n"
+        "Dear friend,\r\n\r\n  - buy milk\n  2. call me\n\n"
+        "\tI write to tell you that the house is\n"
         "  very big.  We like it.\n\nBest regards,\nAnna\n"
     )
     wrapped = "I write to tell you that the house is very big."

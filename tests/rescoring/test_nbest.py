@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import kerasmt
 from kerasmt.corpora import CorpusError
 from kerasmt.rescoring.nbest import (
     Hypothesis,
@@ -271,3 +272,23 @@ def test_a_formula_is_text_in_a_spreadsheet_and_reads_back(folder, name):
     (back,) = read_nbest(folder / name)
     assert (back.id, [each.text for each in back.hypotheses]) == ("=id", texts)
     assert back.hypotheses[0].features == {"-lm": -1.0}
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["0-0 1-1 ||| ", "WordScores= -0.1 -2 ||| ", "0.9,0.1 0.2,0.8 ||| WordScores= -1 ||| "],
+)
+def test_marians_alignments_and_word_scores_are_passed_over(tmp_path, between):
+    (tmp_path / "a").write_text(f"0 ||| a b ||| {between}F0= -2.1 ||| -0.7\n")
+    (hypothesis,) = kerasmt.read_nbest(tmp_path / "a")[0].hypotheses
+    assert (hypothesis.text, hypothesis.features, hypothesis.total) == ("a b", {"F0": -2.1}, -0.7)
+
+
+@pytest.mark.filterwarnings("error")
+def test_joshua_may_leave_out_its_penalty_for_unknown_words(tmp_path):
+    lines = [
+        f"0 ||| a ||| lm_0=-3 {more} ||| -4\n"
+        for more in ("OOVPenalty=-100", "OOVPenalty=-100", "")
+    ]
+    (tmp_path / "a").write_text("".join(lines))
+    assert len(kerasmt.read_nbest(tmp_path / "a")[0].hypotheses) == 3

@@ -77,3 +77,10 @@ def test_a_larger_corpus_gets_more_pieces():
 def test_learning_subwords_prints_nothing(capfd):
     ids(learn_tokenizer(["quiet please"]), "quiet")
     assert capfd.readouterr() == ("", "")
+
+
+def test_min_count_counts_in_the_whole_corpus_and_not_in_its_sample(monkeypatch):
+    monkeypatch.setattr("kerasmt.text.preprocessor.SAMPLE_SIZE", 5)
+    corpus = kerasmt.ParallelCorpus((f"a{n % 20} once{n}", "b") for n in range(40))
+    found = kerasmt.text.TranslatorPreprocessor.from_corpus(corpus, tokenizer="word", min_count=2)
+    assert set(found.source_tokenizer.get_vocabulary()[2:]) == {f"a{n}" for n in range(20)}

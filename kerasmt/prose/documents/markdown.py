@@ -33,7 +33,7 @@ def open_markdown(document: Document, encoding: str, destination: Path) -> Opene
 def _runs(text: str, tokens: list[Any]) -> Iterator[Run]:
     starts = [0, *itertools.accumulate(map(len, _LINE.findall(text)))]
     position = 0
-    for before, token in zip([None, *tokens], tokens, strict=False):
+    for before, token in zip(tokens[:1] + tokens, tokens, strict=False):
         if token.type == "html_block":
             yield Run(token.map[0] + 1, [(starts[token.map[0]], starts[token.map[1]])])
         if token.type != "inline" or not token.content:

@@ -87,7 +87,8 @@ def export_onnx(
         raise FileExistsError(
             f"{path} is not an ONNX export, and holds other files. Choose a new folder."
         )
-    tokenizers, files = {}, {}
+    tokenizers: dict[str, dict[str, Any]] = {}
+    files: dict[str, bytes] = {}
     for side in ("source", "target"):
         tokenizers[side], content = _tokenizer_file(
             getattr(preprocessor, f"{side}_tokenizer"), side

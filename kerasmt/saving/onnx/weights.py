@@ -57,21 +57,18 @@ class WeightsFile:
     ) -> list[onnx.NodeProto]:
         self._nodes: list[onnx.NodeProto] = []
         inputs, options = list(node.input), _attributes(node)
+        matrices = [name for name in inputs if name in weights and weights[name].ndim == 2]
         is_plain = (
             not options.get("transA") and options.get("alpha", 1) == options.get("beta", 1) == 1
         )
-        if node.op_type in ("MatMul", "Gemm") and is_plain and np.ndim(weights.get(inputs[1])) == 2:
+        if node.op_type in ("MatMul", "Gemm") and is_plain and inputs[1] in matrices:
             matrix = weights[inputs[1]]
             result = self._product(inputs[0], matrix if options.get("transB") else matrix.T)
             for bias in inputs[2:]:
                 result = self._add(
                     "Add", result, self._whole(weights[bias]) if bias in weights else bias
                 )
-        elif (
-            node.op_type == "Gather"
-            and not options.get("axis")
-            and np.ndim(weights.get(inputs[0])) == 2
-        ):
+        elif node.op_type == "Gather" and not options.get("axis") and inputs[0] in matrices:
             result = self._rows(weights[inputs[0]], inputs[1])
         else:
             node.input[:] = [

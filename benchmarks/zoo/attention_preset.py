@@ -1,4 +1,4 @@
-"""The default preset beside `t5-small`, and fine-tuned on another domain."""
+"""The Tatoeba attention preset beside `t5-small`, and fine-tuned on another domain."""
 
 import json
 import subprocess
@@ -14,9 +14,9 @@ from sacrebleu import corpus_bleu
 import kerasmt
 from benchmarks.peers.environment import serving
 from benchmarks.runs import markdown
+from benchmarks.zoo import TATOEBA_PRESET
 from benchmarks.zoo.recipes import Recipe
 from kerasmt.evaluation.references import ReferenceSet
-from kerasmt.saving.zoo import DEFAULT_PRESET
 
 _T5_BATCH = 32
 
@@ -25,7 +25,7 @@ def beside_t5(news: Path) -> str:
     """BLEU and sentences a second at beam 5. Both sides get the sources sorted by length."""
     sets = {
         name: ReferenceSet.of(sorted(test.items(), key=lambda item: len(item[0])))
-        for name, test in Recipe(DEFAULT_PRESET).test_sets(news).items()
+        for name, test in Recipe(TATOEBA_PRESET).test_sets(news).items()
     }
     rows: dict[str, dict[str, float]] = {}
     with serving("t5.py") as ask:
@@ -34,8 +34,8 @@ def beside_t5(news: Path) -> str:
             batches = (sources[i : i + _T5_BATCH] for i in range(0, len(sources), _T5_BATCH))
             return [text for batch in batches for text in json.loads(ask(json.dumps(batch)))]
 
-        ours = kerasmt.Translator.from_preset(DEFAULT_PRESET).translate
-        systems: dict[str, Any] = {DEFAULT_PRESET: ours, "t5-small": t5}
+        ours = kerasmt.Translator.from_preset(TATOEBA_PRESET, prose=False).translate
+        systems: dict[str, Any] = {TATOEBA_PRESET: ours, "t5-small": t5}
         for system, translate in systems.items():
             translate(["Warm up."])
             for name, test in sets.items():
@@ -53,11 +53,11 @@ def fine_tuning(sizes: Sequence[int] = (300, 2000)) -> str:
     captions, everyday = kerasmt.datasets.multi30k(), kerasmt.datasets.tatoeba().test.references()
 
     def scores(preset: str | Path) -> dict[str, float]:
-        model = kerasmt.Translator.from_preset(preset)
+        model = kerasmt.Translator.from_preset(preset, prose=False)
         tests = {"Multi30k test 2016": captions.test, "Tatoeba test": everyday}
         return {name: kerasmt.evaluate(model, test).bleu for name, test in tests.items()}
 
-    rows = {"None": scores(DEFAULT_PRESET)}
+    rows = {"None": scores(TATOEBA_PRESET)}
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             text, output = Path(folder, "mine.jsonl"), Path(folder, "tuned")
@@ -69,7 +69,7 @@ def fine_tuning(sizes: Sequence[int] = (300, 2000)) -> str:
                 "kerasmt",
                 "train",
                 "--from",
-                DEFAULT_PRESET,
+                TATOEBA_PRESET,
                 "--minutes",
                 "2",
             ]

@@ -1,0 +1,120 @@
+"""The prose layer with real models, from Python and from the command line."""
+
+import json
+
+import keras
+import pytest
+
+import kerasmt
+from kerasmt.cli.application import run
+from kerasmt.saving.zoo import DEFAULT_PRESET
+from tests import small
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def general():
+    return kerasmt.Translator.from_preset(DEFAULT_PRESET)
+
+
+@pytest.fixture(scope="module", params=[DEFAULT_PRESET, "attention_tatoeba_en_fr"])
+def either(request, general):
+    return (
+        general
+        if request.param == DEFAULT_PRESET
+        else kerasmt.Translator.from_preset(request.param)
+    )
+
+
+def test_a_paragraph_and_a_letter_are_translated_part_by_part(either):
+    parts = [
+        "It is raining.",
+        "I am staying home.",
+        "My sister is reading a book.",
+        "We will eat at noon.",
+    ]
+    a, b, c, d = either.translate(parts)
+    assert either.translate(" ".join(parts)) == f"{a} {b} {c} {d}"
+    letter = either.translate(
+        "{}\n\n- {}\n- {}\n\n{}\n".format(*parts).replace("eat at", "eat\nat")
+    )
+    assert letter.startswith(f"{a}\n\n- {b}\n- {c}\n\n")
+    assert (letter.split("\n\n")[-1].split(), letter.count("\n")) == (d.split(), 7)
+
+
+def test_the_form_of_a_sentence_does_not_change_its_meaning(either):
+    assert either.translate("The door is open") == "La porte est ouverte"
+    plain = either.translate("Close the door.")
+    assert "la porte" in plain
+    assert either.translate("CLOSE THE DOOR.") == plain.upper()
+    assert either.translate("Close The Door") == plain.rstrip(" !.\xa0\u202f")
+    assert either.translate("close the door") == plain.rstrip(" !.\xa0\u202f").lower()
+    assert either.translate("\tClose\xa0the do\xador\u200b.") == f"\t{plain}"
+    assert either.translate("“Don’t go.”") == either.translate('"Don\'t go."')
+
+
+def test_single_words(general):
+    assert general.translate(["dog", "Yes", "Cancel"]) == ["chien", "Oui", "Annuler"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("We sold 2500 books.", ["500 livres"]),
+        ("It costs $49.99.", ["49", "99"]),
+        ("Take 250 mg twice a day.", ["250"]),
+        ("Mr Kowalski called.", ["Kowalski"]),
+        ("Hello {name}, you are late.", [" {name},", "retard"]),
+        ("%s of %d", ["%s ", " %d"]),
+        ("<b>Save</b> it", ["<b>", "</b>"]),
+        ("Write to me@example.org today 🙂", ["me@example.org", "🙂"]),
+    ],
+)
+def test_numbers_names_and_spans_come_out_once(either, text, kept):
+    translation = either.translate(text)
+    assert [translation.count(part) for part in kept] == [1] * len(kept), translation
+
+
+def test_a_glossary_term_has_its_sentence_round_it(either):
+    found = either.translate("Open the invoice.", glossary={"invoice": "note d'honoraires"})
+    assert found.startswith("Ouvr")
+    assert found.endswith(("note d'honoraires.", "note d'honoraires !"))
+
+
+def test_the_setting_is_stored_and_can_be_overridden(translator, tmp_path):
+    assert translator.prose is False
+    with pytest.raises(ValueError, match="need prose=True"):
+        translator.translate("one", glossary={"one": "1"})
+    assert translator.translate("%s", prose=True) == "%s"
+    model = small.task("attention", tokenizer="subword", prose=True)
+    model.save(tmp_path / "a.keras")
+    model.save_to_preset(tmp_path / "a")
+    assert keras.saving.load_model(tmp_path / "a.keras").prose is True
+    assert kerasmt.Translator.from_preset(tmp_path / "a").prose is True
+    assert model.translate("%s", prose=False) == model.candidates("%s", 1, beam_size=5)[0].text
+
+
+def test_the_command_warns_with_the_line_and_translates_files(
+    general, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("kerasmt.cli.translate.load_models", lambda *_: general)
+    monkeypatch.chdir(tmp_path)
+    assert (
+        run(
+            ["translate", "--json", "--max-length", "4", "...", "My sister is reading a long book."]
+        )
+        == 0
+    )
+    printed = capsys.readouterr()
+    first, second = map(json.loads, printed.out.splitlines())
+    assert first == {"text": "...", "confidence": 1.0, "warnings": []}
+    assert f"Warning: line 2: {second['warnings'][0]}" in printed.err
+    assert second["warnings"][0].startswith("unfinished")
+
+    (tmp_path / "a.md").write_text("# The invoice\n\n    the invoice\n")
+    (tmp_path / "terms.tsv").write_text("invoice\tnote\n")
+    assert run(["translate", "--file", "a.md", "--output", "b.md", "--glossary", "terms.tsv"]) == 0
+    assert (tmp_path / "b.md").read_text().endswith(" note\n\n    the invoice\n")
+    for wrong in ("--file a.md", "--raw --glossary terms.tsv Hi", "--n-best 2 --json Hi"):
+        assert run(["translate", *wrong.split()]) == 1
