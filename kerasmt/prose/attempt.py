@@ -49,13 +49,16 @@ class Attempt:
         if part not in self._stand_ins:
             return with_term(words, part.text) if part.kind is Kind.TERM else words
         before, after = self._sentence[: part.start][-1:], self._sentence[part.end :][:1]
-        if self._vocabulary.knows_marks or part.kind is Kind.MARKUP:
+        if part.kind is Kind.MARKUP and not self._stand_ins[part]:
+            return " " * (before.isalnum() and after.isalnum())
+        if self._vocabulary.knows_marks:
             return self._stand_ins[part]
         return " " * before.isalnum() + self._stand_ins[part] + " " * after.isalnum()
 
     def located(self, draft: str) -> tuple[str, dict[Kept, str]]:
         """The draft with a slot in the place of each part that it holds, and those slots' texts."""
         self._found: dict[Kept, str] = {}
+        self.miscopied: list[Kept] = []
         self._text = self._without_inventions(draft)
         for part, stand_in in self._stand_ins.items():
             if stand_in and self._take(part, self._word(stand_in), part.text):
@@ -95,7 +98,7 @@ class Attempt:
     def _word(text: str) -> str:
         """Scripts without spaces have no edges to their words."""
         before, after = (one.isalnum() and one < "\u0e00" for one in (text[0], text[-1]))
-        edge = r"[^\W\u0e00-\U0010ffff]"
+        edge = r"[^\W_\u0e00-\U0010ffff]"
         return f"(?<!{edge})" * before + re.escape(text) + f"(?!{edge})" * after
 
     def _take(self, part: Kept, pattern: str, text: str | None = None) -> bool:
@@ -114,11 +117,11 @@ class Attempt:
         for part in numbers:
             if part not in self._found and (wrong := NUMBER.search(self._text)):
                 self._fill(part, wrong, part.text)
+                self.miscopied.append(part)
         digits = [re.sub(r"\D", "", part.text) for part in numbers]
 
         def unless_repeated(number: re.Match[str]) -> str:
-            own = re.sub(r"\D", "", number[0])
-            return "" if any(own in other or other in own for other in digits) else number[0]
+            return "" if re.sub(r"\D", "", number[0]) in digits else number[0]
 
         if numbers:
             self._text = NUMBER.sub(unless_repeated, self._text)

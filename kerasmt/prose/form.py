@@ -35,10 +35,13 @@ def with_first_letter(text: str, change: Callable[[str], str]) -> str:
     return text[: first.start(1)] + change(first[1]) + text[first.end() :] if first else text
 
 
-def _is_title(words: list[str]) -> bool:
+def _is_title(words: list[str], has_stop: bool) -> bool:
+    """A title leaves small words alone, but so does "Go to New York.", which has a stop."""
     small = [word for word in words if word.islower()]
     later = [word for word in words[1:] if word.istitle()]
-    return len(later) > len(small) and all(len(word) < _SHORTEST_TITLED_WORD for word in small)
+    return len(later) > len(small) and all(
+        len(word) < _SHORTEST_TITLED_WORD and not has_stop for word in small
+    )
 
 
 class Form(NamedTuple):
@@ -56,7 +59,7 @@ class Form(NamedTuple):
         first = _FIRST_LETTER.match(sentence)
         starts_small = bool(first and first[1].islower())
         whole = is_capitals or (starts_small and sentence.islower())
-        is_title = _is_title(words)
+        is_title = _is_title(words, sentence.endswith("."))
 
         def tidy(match: re.Match[str]) -> str:
             word = match[0]

@@ -41,9 +41,6 @@ class Glossary:
     def of(cls, terms: "Terms | None") -> "Glossary":
         return terms if isinstance(terms, cls) else cls({} if terms is None else terms)
 
-    def term_for(self, words: str) -> str | None:
-        return self._terms.get(_key(words)) if self._terms else None
-
     def matches(self, sentence: str) -> Iterator[tuple[int, int, str]]:
         """The start, the end and the term of each whole-word match. The longest wins."""
         tokens = list(_TOKEN.finditer(sentence)) if self._terms else []

@@ -10,7 +10,9 @@ from kerasmt.prose.glossary import Glossary
 from kerasmt.prose.results import Vocabulary
 from kerasmt.prose.spans import MARKUP, MASK
 
-NUMBER = re.compile(r"(?:\d{1,3}(?:[ \xa0\u202f]\d{3})+(?!\d)|\d+)(?:[.,:/]\d+)*")
+NUMBER = re.compile(
+    r"(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:[ \xa0\u202f]\d{3})+(?!\d)|\d+)(?:[.,:/]\d+)*"
+)
 
 
 class Kind(Enum):
@@ -40,7 +42,7 @@ def parts_to_keep(
     parts = []
     for mask, (text, is_ordered) in zip(MASK.finditer(sentence), spans, strict=True):
         kind = Kind.MARKUP if mask[0] == MARKUP else Kind.VALUE
-        parts.append(Kept(*mask.span(), kind, glossary.term_for(text) or text, is_ordered, True))
+        parts.append(Kept(*mask.span(), kind, text, is_ordered, True))
     parts += [
         Kept(start, end, Kind.TERM, term, is_hidden=not vocabulary.knows_marks)
         for start, end, term in glossary.matches(sentence)
@@ -63,8 +65,8 @@ def _names(sentence: str, vocabulary: Vocabulary) -> Iterator[Kept]:
 
 def number_pattern(number: str) -> str:
     """The same digits, with any language's separators: `2 500,5` for `2,500.5`, or `9h30`."""
-    pattern = ""
-    for separator, digits in re.findall(r"(\D?)(\d+)", number):
+    pattern = "[-−–]" * (not number[0].isdecimal())
+    for separator, digits in re.findall(r"(\D?)(\d+)", number.lstrip("-−")):
         if separator:
             pattern += (
                 r"[.,\s']?"

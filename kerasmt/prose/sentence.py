@@ -42,7 +42,7 @@ class Sentence:
         return self._attempt.source
 
     def read(self, draft: Draft) -> bool:
-        text, found = self._attempt.located(" ".join(draft.text.split(" ")))
+        text, found = self._attempt.located(draft.text)
         names = self._attempt.lost_names(draft.confidence)
         lost = [
             part
@@ -59,7 +59,7 @@ class Sentence:
 
         warnings = list(checks.doubts(self.source, draft)) + [
             f"{_PUT_BACK[part.kind]}: {excerpt(part.text)} was put back, perhaps in a wrong place."
-            for part in lost
+            for part in lost + self._attempt.miscopied
             if part.kind in _PUT_BACK
         ]
         confidence = draft.confidence * _SHARE_LEFT_BY_A_WARNING ** len(warnings)
@@ -78,4 +78,6 @@ class Sentence:
             elif is_plain_term and not self._form.starts_small:
                 is_first = text.startswith(slots.slot(self._parts.index(part)))
                 texts[part] = with_first_letter(texts[part], str.upper) if is_first else texts[part]
-        return slots.filled(text, self._text, self._parts, texts) if texts else text
+        # A model that knows no marks was shown each stand-in as a word of its own.
+        keeps_glue = not self._vocabulary.knows_marks
+        return slots.filled(text, self._text, self._parts, texts, keeps_glue) if texts else text

@@ -44,8 +44,13 @@ def _neighbours(sentence: str, part: Kept) -> list[int]:
     return [2 if side.isalnum() else 1 if side.strip() else 0 for side in sides]
 
 
-def filled(draft: str, sentence: str, parts: Sequence[Kept], texts: Mapping[Kept, str]) -> str:
-    """Tags and unnumbered codes take their slots in the source's order, whichever they were."""
+def filled(
+    draft: str, sentence: str, parts: Sequence[Kept], texts: Mapping[Kept, str], keeps_glue: bool
+) -> str:
+    """Tags and unnumbered codes take their slots in the source's order, whichever they were.
+
+    With `keeps_glue`, a placeholder touches a word wherever it did in the source.
+    """
     ordered = (part for part in parts if part.is_ordered)
     pieces: list[str] = []
     position, opens = 0, False
@@ -61,6 +66,8 @@ def filled(draft: str, sentence: str, parts: Sequence[Kept], texts: Mapping[Kept
         before = bool(match[1] or is_spaced or (touches_left and not left))
         after = bool(match[3] or (_is_wordlike(following) and not right))
         is_markup = part.kind is Kind.MARKUP
+        if part.kind is Kind.VALUE and keeps_glue:
+            before, after = before and left < 2, after and right < 2
         if (is_markup and left > right) or (opens and not between):
             before, after = False, after or (is_markup and _is_wordlike(following))
         opens = is_markup and right > left

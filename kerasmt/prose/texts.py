@@ -11,7 +11,7 @@ from kerasmt.prose import layout, sentences, spans
 from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.results import Draft, Search, Translation, Vocabulary
 from kerasmt.prose.sentence import Sentence
-from kerasmt.prose.spans import MARKUP, MASK, VALUE, Patterns
+from kerasmt.prose.spans import MARKUP, MASK, Patterns
 
 CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
 
@@ -19,6 +19,13 @@ _INVISIBLE = re.compile(INVISIBLE)
 _ORNAMENT = rf"[\s*=~#|_>•→{MARKUP}-]"
 _LEAD = re.compile(rf"(?:{_ORNAMENT}(?!(?<=[-#~>])\d))*")
 _TAIL = re.compile(rf"{_ORNAMENT}*")  # of the reversed text
+
+
+def _outside_terms(found: list[spans.Span], text: str, glossary: Glossary) -> list[spans.Span]:
+    """`MP3` is an identifier, unless the glossary has `MP3 player`."""
+    matches = glossary.matches(text) if found else ()
+    in_terms = {at for start, end, _ in matches for at in range(start, end)}
+    return [span for span in found if not in_terms.issuperset(range(span.start, span.end))]
 
 
 class _Placed(NamedTuple):
@@ -42,10 +49,9 @@ class _Text:
     ) -> None:
         self._original, self._glossary, self._vocabulary = text, glossary, vocabulary
         self._prefix, self._was_cut = prefix, False
-        text = _INVISIBLE.sub("", text)
-        found = spans.find_spans(text, protect)
+        found = _outside_terms(spans.find_spans(text, protect), text, glossary)
         self._spans = deque((text[span.start : span.end], span.is_ordered) for span in found)
-        self._pieces = list(self._cut(spans.masked(text, found)))
+        self._pieces = list(self._cut(_INVISIBLE.sub("", spans.masked(text, found))))
         self.sentences = [piece.sentence for piece in self._pieces if isinstance(piece, _Placed)]
 
     def _cut(self, masked: str) -> Iterator[str | _Placed]:
@@ -76,16 +82,12 @@ class _Text:
         yield self._unmasked(part[end:])
 
     def _unmasked(self, masked: str) -> str:
-        def text_of(mask: re.Match[str]) -> str:
-            text = self._spans.popleft()[0]
-            return (mask[0] == VALUE and self._glossary.term_for(text)) or text
-
-        return MASK.sub(text_of, masked)
+        return MASK.sub(lambda _: self._spans.popleft()[0], masked)
 
     def translation(self) -> Translation:
-        text = "".join(piece if isinstance(piece, str) else piece.text() for piece in self._pieces)
-        if not self.sentences and text == _INVISIBLE.sub("", self._original):
+        if not self.sentences:
             return Translation(self._original)
+        text = "".join(piece if isinstance(piece, str) else piece.text() for piece in self._pieces)
         results = [sentence.translation for sentence in self.sentences]
         warnings = [CUT] * self._was_cut + [each for one in results for each in one.warnings]
         confidence = min((one.confidence for one in results), default=1.0)

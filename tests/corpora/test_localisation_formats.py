@@ -62,6 +62,7 @@ def test_a_folder_of_catalogues_keeps_to_one_language(tmp_path):
     assert ("de pour %s", "Tea for %s") in backwards
     for columns, message in [
         (None, "'fr' where earlier pairs have 'de'"),
+        (("de", "fr"), "where earlier"),
         (("en", "it"), "no column"),
     ]:
         with pytest.raises(CorpusError, match=message):
@@ -141,6 +142,21 @@ def test_a_wmt_dataset_gives_every_reference_and_no_hypothesis(write):
     assert read_parallel(*paths).references() == expected
     with pytest.raises(CorpusError, match="other file"):
         read(paths[0])
+
+
+def test_a_wmt_dataset_may_have_collections_in_both_directions(write):
+    parts = (
+        side("src", "en", "Cat") + side("ref", "de", "Katze"),
+        side("src", "de", "Hund") + side("ref", "en", "Dog"),
+    )
+    body = "".join(
+        f'<collection id="{n}"><doc id="1">{part}</doc></collection>'
+        for n, part in enumerate(parts)
+    )
+    assert read(write("a.xml", f"<dataset>{body}</dataset>"))[0] == [
+        ("Cat", "Katze"),
+        ("Dog", "Hund"),
+    ]
 
 
 def test_mteval_files_are_joined_by_ids_without_their_descriptions(write):

@@ -200,3 +200,21 @@ def test_a_long_file_shows_progress_and_warnings_have_their_lines(model, tmp_pat
     warnings = kerasmt.translate_file(model, tmp_path / "a.txt", tmp_path / "b.txt")
     assert warnings[0].startswith("line 15: cut:")
     assert capsys.readouterr().err.count("passages") == 2
+
+
+def test_escapes_that_polib_lacks_keep_their_meaning(translated):
+    text = 'msgid "\\aEnd"\nmsgstr "\\033[1mFin \\303\\251 \\\\a"\n'
+    (entry,) = polib.pofile(translated("a.po", text))
+    assert (entry.msgid, entry.msgstr) == ("\aEnd", "\x1b[1mFin é \\a")
+
+
+def test_a_translation_stays_when_its_message_gains_a_plural(translated, tmp_path):
+    (tmp_path / "fr.po").write_text('msgid "one tree"\nmsgstr "un arbre"\n')
+    entry = polib.pofile(translated("a.pot", TEMPLATE, "fr.po")).find("one tree")
+    assert (entry.msgstr_plural[0], entry.fuzzy) == ("un arbre", True)
+
+
+def test_the_usual_extensions_of_markdown_stay(translated):
+    text = "::: note\nSom@ $e = 1$ :rocket:\n:::\n\n$$\ne\n\ne\n$$\n\n"
+    text += "[^one]: Th@ first\n[^e]: Th@ n@xt\n"
+    assert translated("a.md", text.replace("@", "e")) == text.replace("@", "ee")

@@ -100,6 +100,9 @@ SPANS = [
     *["${HOME}", "$PATH", "{n, plural, one {# file} other {# files}}", "`make test`", "&amp;"],
     *["https://example.org/t?a=(1)&b", "me@example.org", "/etc/hosts", "C:\\Temp\\a.txt", "~/.ssh"],
     *["src/main.py", "--dry-run", "-v", "max_length", "getValue()", "sha256", "1.2.3", "<file>"],
+    *["192.168.1.100", "550e8400-e29b-41d4-a716-446655440000", "src/main/java", "photo.JPG"],
+    *["C:\\Program Files\\My App\\run.exe", "_private", "--color[=WHEN]", "o'brien@example.com"],
+    *["0x%08x", "H<sub>2</sub>O", "pam_*_item()", "`a\u200bb`", "[![CI](b.svg)](https://x.org)"],
     *["🙂", "👩🏽‍🚀", "🇫🇷", "\ue011"],
 ]
 
@@ -111,6 +114,21 @@ def test_the_model_never_sees_a_span(span):
     found = translate_texts(lambda s: sources.extend(s) or s, [sentence], vocabulary=FOR_PROSE)
     assert sources == [sentence.replace(span, MARKS[0])]
     assert found[0].text == sentence
+
+
+@pytest.mark.parametrize("vocabulary", [Vocabulary(), Vocabulary(knows_marks=True)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Add the item%(s)s to 100%% of one\\nline.",
+        "Use %s_check or choice[*] or r[ab][f][u] now.",
+        'Say \x1b[1mhello\x1b[0m to <a title="a > b">the man</a>, and Save &As.',
+        "Go to St. John Hospital, it is -5 there.",
+        "See **the [big](http://a.b/c) book** and _the rest_ of it.",
+    ],
+)
+def test_a_model_that_copies_changes_nothing(text, vocabulary):
+    assert translate_texts(list, [text], vocabulary=vocabulary)[0].text == text
 
 
 NONSENSE = st.lists(
@@ -169,7 +187,8 @@ def test_any_text_survives_any_answer(text, answer, vocabulary):
         ("It is 2,500.5 at 9:30.", "C'est 2 500,5 à 9h30.", "C'est 2 500,5 à 9h30."),
         ("It is 1.5 long.", "Il fait 15 de long.", "Il fait 1.5 de long."),
         ("Take 250 mg.", "Prends 250 250 mg.", "Prends 250 mg."),
-        ("Twenty of 300.", "20 sur 300.", "20 sur 300."),
+        ("Twenty of 200.", "20 sur 200.", "20 sur 200."),
+        ("It is -5 here.", "Il fait 5 ici.", "Il fait -5 ici."),
         ("<b>Save</b> the file", "Garde le fichier.", "<b>Garde</b> le fichier"),
         ("Give {a} to {b}.", "À Mary, donne Tom.", "À {b}, donne {a}."),
     ],
@@ -197,6 +216,7 @@ def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):
     path.write_text("English;French\r\nbank;banque\r\nbank note;billet\r\nC++;Cxx\r\n")
     text = "Bank notes, a BANK\xa0note, bankers and C++."
     assert translate(list, text, glossary=path) == "Banque notes, a billet, bankers and Cxx."
+    assert translate(list, "An MP3 player.", glossary={"mp3 player": "iPod"}) == "An iPod."
     for terms, message in [({"a": "x", "A": "y"}, "both 'x' and 'y'"), ({"a": " "}, "blank side")]:
         with pytest.raises(ValueError, match=message):
             translate(list, text, glossary=terms)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import warnings
 from array import array
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
+import regex
 
 from kerasmt import atomic
 from kerasmt.corpora.cleaning import REASONS
@@ -26,7 +26,7 @@ _PAIRS_AT_ONCE = 5000
 _LONGEST = 2000  # characters of a side that are looked at
 _LENGTH_RATIO = 2.0
 _SLACK = 15  # characters, so that "Hi." beside "Bonjour à tous." is not a large ratio
-_NOT_A_LETTER = re.compile(r"[\W_]+")
+_NOT_A_LETTER = regex.compile(r"[\W_]+")  # unlike `re`, it takes a vowel sign for a letter
 
 
 def _plain_faults(pairs: Iterable[Pair]) -> tuple[dict[str, np.ndarray], np.ndarray]:

@@ -15,7 +15,7 @@ from kerasmt.corpora.lines import check_length, decode
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
-_LOCALE_FOLDER = re.compile(r"([^/\\]+)[/\\]LC_MESSAGES[/\\]")
+_CODES = re.compile(r"^#.*|((?:\\(?:a|[0-7]{1,3}|x[\da-fA-F]{2}))+)|\\.", re.MULTILINE)
 
 
 def open_catalogue(document: Document, encoding: str) -> Any:
@@ -31,7 +31,7 @@ def open_catalogue(document: Document, encoding: str) -> Any:
             encoding = polib.detect_encoding(str(copy), is_compiled)
         if not is_compiled:
             text = "".join(decode(document.blocks(), document.name, encoding))
-            copy.write_bytes(text.encode())
+            copy.write_bytes(_with_codes_spelt(text, encoding).encode())
         try:
             if is_compiled:
                 return polib.mofile(str(copy), encoding=encoding)
@@ -42,6 +42,26 @@ def open_catalogue(document: Document, encoding: str) -> Any:
                 f"{document.name} is not a whole gettext catalogue: {reason}. Check it with "
                 f"{'msgunfmt' if is_compiled else 'msgfmt'}."
             ) from None
+
+
+def _with_codes_spelt(text: str, encoding: str) -> str:
+    """polib knows neither `\\a` nor `\\033`, and would write them back with a second backslash."""
+    import polib
+
+    def spelt(codes: re.Match[str]) -> str:
+        if not codes[1]:
+            return codes[0]
+        as_bytes = codes[1].encode().decode("unicode_escape").encode("latin-1", "replace")
+        return polib.escape(as_bytes.decode(encoding, "replace"))
+
+    return _CODES.sub(spelt, text)
+
+
+def language_in_name(path: Path) -> str:
+    """`fr` for `fr.po`, `messages.fr.xlf` or `fr/LC_MESSAGES/tool.po`, and otherwise nothing."""
+    is_in_locale = path.parent.name == "LC_MESSAGES"
+    name = path.parent.parent.name if is_in_locale else path.stem.rpartition(".")[2]
+    return name if is_in_locale or re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", name) else ""
 
 
 def catalogues_in(path: PathLike) -> list[Document]:
@@ -78,8 +98,9 @@ def read_catalogues(
     report.format = "gettext"
     directions = Directions(columns, report)
     for document in documents:
-        catalogue, folder = open_catalogue(document, encoding), _LOCALE_FOLDER.search(document.name)
-        language = (folder[1] if folder else catalogue.metadata.get("Language", "")).split("@")[0]
+        catalogue, path = open_catalogue(document, encoding), Path(document.name)
+        stated, named = catalogue.metadata.get("Language", ""), language_in_name(path)
+        language = (named if path.parent.name == "LC_MESSAGES" else "") or stated or named
         pairs = list(_pairs(catalogue, document.name, report))
         yield from directions.pairs(("", language), pairs, document.name)
     directions.check_found()

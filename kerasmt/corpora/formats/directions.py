@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kerasmt.corpora.columns import Columns, folded, is_reversed
+from kerasmt.corpora.columns import Columns, folded, is_reversed, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
@@ -24,13 +24,14 @@ class Directions:
             self._report.skipped["pair in other languages"] += len(pairs)
             return
         sides = [languages[turned], languages[not turned]]
-        self._check_same([folded(one).partition("-")[0] for one in sides], place)
+        # A catalogue's source is whatever `columns` does not match, so its target must not vary.
+        self._check_same(list(map(folded, sides if languages[0] else languages)), place)
         self._report.columns = [sides[0] or "source", sides[1] or "target"]
         yield from ((pair[1], pair[0]) if turned else pair for pair in pairs)
 
     def _check_same(self, languages: list[str], place: str) -> None:
         for first, own in zip(self._first or languages, languages, strict=True):
-            if first and own and first != own:
+            if first and own and not positions([first], own):
                 raise CorpusError(
                     f"{place} has {own!r} where earlier pairs have {first!r}. "
                     f"Choose the two languages with {COLUMNS_OPTION}."

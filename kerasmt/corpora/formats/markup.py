@@ -110,7 +110,13 @@ def _pieces(element: Element, codes: dict[str, str]) -> Iterator[str]:
         if (name := name_of(child)) in _PLACEHOLDERS:
             shown = (child.get(key) for key in ("equiv-text", "equiv", "disp"))
             own = "".join(child.itertext()) or codes.get(child.get("dataRef"))
-            yield own or next(filter(None, shown), "\0")
+            is_break = "lb" in (
+                child.get("ctype"),
+                child.get("type"),
+                child.get("subType", "")[-2:],
+            )
+            bare = f"{{{child.get('id')}}}" if child.get("id") and not is_break else "\0"
+            yield own or next(filter(None, shown), bare)
         elif name and name not in _PAIRED_CODES:
             yield from _pieces(child, codes)
         yield child.tail or ""

@@ -21,6 +21,9 @@ def read_parquet(
     report.format = "Parquet"
     keys: list[Any] = []
     for number, record in enumerate(_records(document), 1):
+        if record.get("translation", "") is None and "translation" not in keys:
+            report.skipped["record that lacks a side"] += 1
+            continue
         fields = fields_of(record)
         if not keys:
             names = list(fields)

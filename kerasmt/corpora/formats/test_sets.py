@@ -35,7 +35,12 @@ def _sides(document: Document, encoding: str) -> dict[_Side, list[Segment]]:
         above = {name_of(element): element for element in segment.iterancestors()}
         if "doc" in above and (name := next((name for name in _SIDES if name in above), None)):
             role, attribute = _SIDES[name]
-            key = above["doc"].get("docid") or above["doc"].get("id", ""), segment.get("id", "")
+            names = (
+                above[one].get("docid") or above[one].get("id", "")
+                for one in ("collection", "doc")
+                if one in above
+            )
+            key = "/".join(names), segment.get("id", "")
             text = " ".join(
                 line.strip(" \t") for line in segment_text(segment, document).split("\n")
             )
@@ -62,16 +67,20 @@ def _pairs(
     if not (sources and references):
         raise CorpusError(f"{document.name} has one language. Give the other file too.")
     if len(both := sources + references) > 2:
-        names = [side.language for side in both]
-        source, target = (both[at] for at in choose_columns(names, columns, document.name))
+        names = list(dict.fromkeys(side.language for side in both))
+        report.columns = [names[at] for at in choose_columns(names, columns, document.name)]
+        source, target = (
+            [segment for side in both if side.language == name for segment in sides[side]]
+            for name in report.columns
+        )
     else:
         turned = is_reversed([side.language for side in both], columns, document.name)
-        source, target = both[::-1] if turned else both
-    report.columns = source.language or source.role, target.language or target.role
+        report.columns = [side.language or side.role for side in (both[turned], both[not turned])]
+        source, target = sides[both[turned]], sides[both[not turned]]
     translations: dict[tuple[str, str], list[str]] = {}
-    for segment in sides[target]:
+    for segment in target:
         translations.setdefault(segment.key, []).append(segment.text)
-    for segment in sides[source]:  # WMT's test suites come with no references
+    for segment in source:  # WMT's test suites come with no references
         report.skipped["segment that lacks a side"] += segment.key not in translations
         yield from ((segment.text, text) for text in translations.get(segment.key, ()))
 

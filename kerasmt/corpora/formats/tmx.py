@@ -78,4 +78,4 @@ def _units(document: Document, encoding: str) -> Iterator[_Unit]:
             language = folded(variant.get(_XML_LANG) or variant.get("lang", ""))
             for segment in children(variant, "seg"):
                 segments.setdefault(language, segment_text(segment, document))
-        yield _Unit(element.sourceline, segments, source_language)
+        yield _Unit(element.sourceline, segments, element.get("srclang", source_language))

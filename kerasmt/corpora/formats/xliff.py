@@ -10,7 +10,7 @@ from kerasmt.corpora.formats.markup import Element, children, elements, name_of,
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
-_UNREVIEWED = ("new", "needs-translation", "needs-review-translation", "needs-adaptation")
+_UNTRANSLATED = ("new", "needs-translation", "initial")
 FOR_REVIEW = "kerasmt:needs-review"
 
 
@@ -38,8 +38,17 @@ class XliffSegment(NamedTuple):
 
     @property
     def is_translated(self) -> bool:
-        target = self.target
-        return target is not None and bool("".join(target.itertext()).strip())
+        """Tools fill a new unit's target with a copy of its source."""
+        if self.target is None:
+            return False
+        text = "".join(self.target.itertext())
+        is_copy = self.state in _UNTRANSLATED and text == "".join(self.source.itertext())
+        return bool(text.strip() or len(self.target)) and not is_copy
+
+    @property
+    def state(self) -> str:
+        own = None if self.target is None else self.target.get("state")
+        return own or self.element.get("subState") or self.element.get("state", "")
 
 
 def read_segments(document: Document, encoding: str, keep: bool = False) -> Iterator[XliffSegment]:
@@ -52,9 +61,9 @@ def read_segments(document: Document, encoding: str, keep: bool = False) -> Iter
 def _reason_to_skip(segment: XliffSegment) -> str | None:
     if not segment.is_translatable:
         return "unit that is not to be translated"
-    if segment.target is None or not segment.is_translated:
+    if not segment.is_translated:
         return "untranslated unit"
-    if segment.target.get("state") in _UNREVIEWED or segment.element.get("subState") == FOR_REVIEW:
+    if segment.state.startswith(("needs-", FOR_REVIEW, *_UNTRANSLATED)):
         return "unit that awaits review"
     return None
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from kerasmt.corpora.files import Document, find_document
-from kerasmt.corpora.formats.catalogues import open_catalogue
-from kerasmt.prose.documents.passages import Opened, Passage, language_in_name
+from kerasmt.corpora.formats.catalogues import language_in_name, open_catalogue
+from kerasmt.prose.documents.passages import Opened, Passage
 
 # In a format string, these mean something wherever they stand.
 _DIRECTIVE = re.compile(
@@ -35,21 +35,30 @@ def _is_safe(source: str, translation: str) -> bool:
     return sorted(_DIRECTIVE.findall(source)) == sorted(_DIRECTIVE.findall(translation))
 
 
+def _merged(catalogue: Any, template: Any) -> Any:
+    given = {entry.msgid_with_context: entry for entry in template if entry.translated()}
+    catalogue.merge(template)
+    for entry in catalogue:
+        if (other := given.get(entry.msgid_with_context)) and not _has_text(entry):
+            entry.msgstr, entry.msgstr_plural = other.msgstr, other.msgstr_plural
+        elif entry.msgid_plural and entry.msgstr:  # it has gained a plural
+            entry.msgstr, entry.msgstr_plural = "", dict.fromkeys((0, 1), entry.msgstr)
+            entry.fuzzy = True
+        elif entry.msgstr_plural and not entry.msgid_plural:
+            entry.msgstr, entry.msgstr_plural, entry.fuzzy = entry.msgstr_plural[0], {}, True
+    return catalogue
+
+
 def open_po(document: Document, encoding: str, destination: Path) -> Opened:
     """A template that goes to an existing catalogue keeps the translations that are there."""
     catalogue = open_catalogue(document, encoding)
-    if (
-        destination.is_file()
-        and destination.stat().st_size
-        and not destination.samefile(document.file.path)
-    ):
-        template, catalogue = catalogue, open_catalogue(find_document(destination), "utf-8")
-        given = {entry.msgid_with_context: entry for entry in template if entry.translated()}
-        catalogue.merge(template)
-        for entry in catalogue:
-            if (other := given.get(entry.msgid_with_context)) and not _has_text(entry):
-                entry.msgstr, entry.msgstr_plural = other.msgstr, other.msgstr_plural
-    language = catalogue.metadata.get("Language") or language_in_name(destination)
+    exists = destination.is_file() and destination.stat().st_size
+    if exists and not destination.samefile(document.file.path):
+        catalogue = _merged(open_catalogue(find_document(destination), "utf-8"), catalogue)
+    stated, named = catalogue.metadata.get("Language", ""), language_in_name(destination)
+    if stated and named and stated[:2] != named[:2]:
+        warnings.warn(f"{destination} keeps the header and entries of {stated!r}.", stacklevel=3)
+    language = stated or named
     plurals = _plural_count(catalogue, language)
     entries = [entry for entry in catalogue if not (entry.obsolete or _has_text(entry))]
     passages = [

@@ -9,18 +9,29 @@ from typing import Any
 from kerasmt.corpora.files import Document
 from kerasmt.prose.documents.passages import Opened, Run, in_place, whole_text
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)\r?\n(?=[\w#]).*?\n(\1|\.\.\.)[ \t]*\r?\n", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)\r?\n\s*(?=#|[\w-]+ *[:=]).*?\n(\1|\.\.\.)[ \t\r]*(\n|$)", re.DOTALL
+)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
-# An escaped character, the label of an alert or a footnote, and mathematics.
-_SYNTAX = (r"\\[!-/:-@\[-`{-~]", r"\[![A-Z]+\]", r"^\[\^[^\]]+\]:", r"\$\$[^$]+\$\$")
+# An escaped character, an alert's label, mathematics and an emoji's name.
+_SYNTAX = (
+    r"\\[!-/:-@\[-`{-~]",
+    r"\[![A-Z]+\]",
+    r"\$\$[^$]+\$\$|\$[^\s$\d][^$]*(?<=\S)\$",
+    r"(?<!\w):[a-z_+-]+:",
+)
+# What begins a block in the usual extensions: a footnote's label, or a container's whole line.
+_OPENING = re.compile(r"\[\^[^\]]+\]: *|(?::::|!!!|\?\?\?).*")
+_MATHEMATICS = re.compile(r"^\$\$\s*?\n.*?^\$\$", re.DOTALL | re.MULTILINE)
 
 
 def open_markdown(document: Document, encoding: str, destination: Path) -> Opened:
     from markdown_it import MarkdownIt
 
     text = whole_text(document, encoding)
-    front = _FRONT_MATTER.match(text)
-    body = re.sub(r"[^\r\n]", " ", front[0]) + text[front.end() :] if front else text
+    body = _MATHEMATICS.sub(_blanked, text)
+    if front := _FRONT_MATTER.match(text):
+        body = _blanked(front) + body[front.end() :]
     found: dict[str, Any] = {}
     tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(body, found)
     labels = [
@@ -28,6 +39,10 @@ def open_markdown(document: Document, encoding: str, destination: Path) -> Opene
         for label in found.get("references", ())
     ]
     return in_place(document, text, list(_runs(text, tokens)), (*_SYNTAX, *labels))
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return re.sub(r"[^\r\n]", " ", match[0])
 
 
 def _runs(text: str, tokens: list[Any]) -> Iterator[Run]:
@@ -43,8 +58,12 @@ def _runs(text: str, tokens: list[Any]) -> Iterator[Run]:
         for number, line in enumerate(content.split("\n"), token.map[0]):
             is_hard_break = line.endswith(("  ", "\\"))
             words = line.strip(" \t").removesuffix("\\")
+            if opening := _OPENING.match(words):
+                yield from [run] if run.places else []
+                run, words = Run(number + 1, []), words[opening.end() :]
+                position = text.find(opening[0], max(position, starts[number])) + opening.end()
             start = text.find(words, max(position, starts[number]), starts[number + 1])
-            if start >= 0:
+            if words and start >= 0:
                 position = start + len(words)
                 run.places.append((start, position))
             if is_hard_break and run.places:

@@ -2,9 +2,7 @@
 
 import codecs
 import itertools
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from kerasmt.corpora.files import Document
@@ -59,10 +57,3 @@ def in_place(
     return Opened(
         [Passage(f"line {run.line:,}", " ".join(own)) for run, own in pairs], write, protect
     )
-
-
-def language_in_name(path: Path) -> str:
-    """`fr` for `fr.po`, `messages.fr.xlf` or `fr/LC_MESSAGES/tool.po`, and otherwise nothing."""
-    is_in_locale = path.parent.name == "LC_MESSAGES"
-    name = path.parent.parent.name if is_in_locale else path.stem.rpartition(".")[2]
-    return name if re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", name) else ""

@@ -6,12 +6,16 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import regex
+
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.subtitles import STYLE, read_cues
 from kerasmt.prose.documents.passages import Opened, Passage, as_bytes, whole_text
 from kerasmt.prose.layout import SENTENCE_END, divide
 
-_LINE = re.compile(rf"((?:{STYLE}|[\s♪♫–-])*+)(.*?)((?:{STYLE}|[\s♪♫])*)", re.DOTALL)
+_BEFORE = regex.compile(rf"(?:{STYLE}|[\s♪♫–-])*+")
+_AFTER = regex.compile(rf"(?r)(?:{STYLE}|[\s♪♫])*+")
+_DOTS = ("...", "…")
 _ASIDE = re.compile(r"^[\[(].*[\])]$")
 _LONGEST_PAUSE = timedelta(seconds=2)
 _MOST_LINES = 8
@@ -25,7 +29,9 @@ class _Line(NamedTuple):
 
     @classmethod
     def of(cls, cue: int, line: str) -> "_Line":
-        before, words, after = _LINE.fullmatch(line).groups()  # type: ignore[union-attr]
+        before = _BEFORE.match(line)[0]
+        after = _AFTER.match(line[len(before) :])[0]
+        words = line[len(before) : len(line) - len(after)]
         if re.search(STYLE, words):  # the other half of a tag at an end may be in the middle
             return cls(cue, "", line, "")
         return cls(cue, before, words, after)
@@ -37,7 +43,7 @@ def _goes_on(line: _Line, following: _Line, cues: list[Any]) -> bool:
     is_aside = any(not one.words or _ASIDE.match(one.words) for one in (line, following))
     if is_new_speaker or is_late or is_aside:
         return False
-    if line.words.endswith(("...", "…")):
+    if line.words.endswith(_DOTS):
         return following.words.lstrip(".… ")[:1].islower()
     return not SENTENCE_END.search(re.sub(STYLE, "", line.words))
 
@@ -69,10 +75,15 @@ def open_subtitles(document: Document, encoding: str, destination: Path) -> Open
         contents: list[list[str]] = [[] for _ in cues]
         for run, translation in zip(runs, translations, strict=True):
             parts = divide(translation, [line.words for line in run])
-            last = next(filter(None, reversed(parts)), "")
             for line, part in zip(run, parts, strict=True):
-                # If the words run out, the last of them stay on the screen.
-                words = part or ("" if contents[line.cue] else last)
+                lead = "..." * (line is not run[0] and line.words.startswith(_DOTS))
+                trail = "..." * (line is not run[-1] and line.words.endswith(_DOTS))
+                # If the words run out, a cue must still show something.
+                words = (
+                    lead + part + trail
+                    if part
+                    else "..." * bool(line.words and not contents[line.cue])
+                )
                 if shown := line.before + words + line.after:
                     contents[line.cue].append(shown)
         for cue, lines in zip(cues, contents, strict=True):

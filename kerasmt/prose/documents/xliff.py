@@ -7,9 +7,10 @@ from pathlib import Path
 
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
+from kerasmt.corpora.formats.catalogues import language_in_name
 from kerasmt.corpora.formats.markup import Element, children, name_of, root_name
 from kerasmt.corpora.formats.xliff import FOR_REVIEW, XliffSegment, read_segments
-from kerasmt.prose.documents.passages import Opened, Passage, language_in_name
+from kerasmt.prose.documents.passages import Opened, Passage
 
 _HOLD_WORDS = ("g", "pc", "mrk")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
