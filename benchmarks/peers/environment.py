@@ -26,7 +26,8 @@ FOLDER = platformdirs.user_cache_path("kerasmt") / "peers"
 def interpreter() -> Path:
     python, record = FOLDER / "bin" / "python", FOLDER / "packages.txt"
     if not record.exists() or record.read_text().split() != PACKAGES:
-        venv.create(FOLDER, with_pip=True)
+        if not python.exists():
+            venv.create(FOLDER, with_pip=True)
         subprocess.run(
             [python, "-m", "pip", "install", "-q", *PACKAGES], check=True, stdout=sys.stderr
         )

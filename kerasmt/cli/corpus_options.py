@@ -40,5 +40,8 @@ def read_pairs_with_report(
 ) -> tuple[ParallelCorpus, ReadReport]:
     if len(files) not in (1, 2):
         raise ValueError(f"Give one file of pairs or two aligned files, not {len(files)} files.")
-    chosen = columns and [int(one) if one.isdecimal() else one for one in columns]
-    return read_with_report(*files, columns=chosen, encoding=encoding)
+    return read_with_report(*files, columns=as_columns(columns), encoding=encoding)
+
+
+def as_columns(typed: tuple[str, str] | None) -> list[str | int] | None:
+    return [int(one) if one.isdecimal() else one for one in typed] if typed else None

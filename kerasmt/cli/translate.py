@@ -9,7 +9,7 @@ import typer
 
 import kerasmt
 from kerasmt.cli.console import json_line, one_line, printable, report
-from kerasmt.cli.corpus_options import Encoding
+from kerasmt.cli.corpus_options import Columns, Encoding, as_columns
 from kerasmt.cli.loading import Prose, load_models
 from kerasmt.cli.standard_input import arriving_batches
 from kerasmt.options import MAX_BEAM, MAX_TOKENS
@@ -56,6 +56,7 @@ def translate(
     glossary: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Terms to use, as any file of pairs.")
     ] = None,
+    columns: Columns = None,
     protect: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="A regular expression for text to leave unchanged."),
@@ -93,21 +94,28 @@ def translate(
         raise ValueError(
             "--file and --output go together, without TEXT, --json, --prefix or --raw."
         )
+    if columns and not glossary:
+        raise ValueError("--columns chooses among the columns of --glossary.")
     if not lists_candidates:
         from kerasmt.prose.glossary import Glossary
 
-        search |= {"glossary": glossary and Glossary(glossary), "protect": protect or None}
+        search |= {
+            "glossary": glossary and Glossary(glossary, as_columns(columns)),
+            "protect": protect or None,
+        }
 
-    batches = [] if file else [text] if text else arriving_batches(encoding)
-    translator = load_models(
-        model or [DEFAULT_PRESET], "candidates" if lists_candidates else "translate"
-    )
+    names = model or [DEFAULT_PRESET]
     if file and output:
+        translator = load_models(names, "translate")
         for warning in kerasmt.translate_file(
             translator, file, output, encoding=encoding, **search
         ):
             report(f"Warning: {file}, {warning}")
         report(f"Wrote {output}.")
+        return
+
+    batches = [text] if text else arriving_batches(encoding)
+    translator = load_models(names, "candidates" if lists_candidates else "translate")
     is_prose = not lists_candidates and (translator.prose if prose is None else prose)
     for first, batch in _numbered(batches) if is_prose else _within_the_limit(batches, translator):
         if prefix is not None:
@@ -118,12 +126,16 @@ def translate(
             lines = [one_line(best.text) for (best,) in translator.candidates(batch, 1, **search)]
         else:
             found = translator.translate(batch, prose=is_prose, details=True, **search)
-            for number, each in enumerate(found, first + 1):
-                for warning in each.warnings:
-                    report(f"Warning: line {number:,}: {warning}")
+            _report_warnings(found, first)
             shown = printable if is_prose else one_line  # prose breaks lines where its source does
             lines = [json_line(asdict(each)) if as_json else shown(each.text) for each in found]
         print(*lines, sep="\n", flush=True)
+
+
+def _report_warnings(translations: list[Any], first: int) -> None:
+    for number, translation in enumerate(translations, first + 1):
+        for warning in translation.warnings:
+            report(f"Warning: line {number:,}: {warning}")
 
 
 def _numbered(batches: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:

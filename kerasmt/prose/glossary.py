@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from kerasmt.corpora import read_parallel
+from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import excerpt
 from kerasmt.folding import folded
 
@@ -20,9 +22,10 @@ def _key(words: str) -> tuple[str, ...]:
 class Glossary:
     """From a dictionary, pairs, or the path of any file of pairs."""
 
-    def __init__(self, terms: Any, encoding: str = "utf-8") -> None:
-        if isinstance(terms, str | os.PathLike):
-            terms = read_parallel(terms, encoding=encoding)
+    def __init__(self, terms: Any, columns: Columns | None = None) -> None:
+        self._path = terms if isinstance(terms, str | os.PathLike) else None
+        if self._path is not None:
+            terms = read_parallel(self._path, columns=columns)
         self._terms: dict[tuple[str, ...], str] = {}
         for pair in terms.items() if isinstance(terms, Mapping) else terms:
             if isinstance(pair, str) or not all(isinstance(side, str) for side in pair):
@@ -40,6 +43,18 @@ class Glossary:
     @classmethod
     def of(cls, terms: "Terms | None") -> "Glossary":
         return terms if isinstance(terms, cls) else cls({} if terms is None else terms)
+
+    def warn_if_reversed(self, texts: Sequence[str]) -> None:
+        """A file's columns may stand either way round, and a model does not name its languages."""
+        if self._path is None or any(next(self.matches(text), None) for text in texts):
+            return
+        reverse = Glossary(dict.fromkeys(self._terms.values(), "?"))
+        if any(next(reverse.matches(text), None) for text in texts):
+            warnings.warn(
+                f"The text matches only the second column of {self._path}. If that is the source, "
+                "say so with --columns, or pass read_parallel(path, columns=...).",
+                stacklevel=4,
+            )
 
     def matches(self, sentence: str) -> Iterator[tuple[int, int, str]]:
         """The start, the end and the term of each whole-word match. The longest wins."""

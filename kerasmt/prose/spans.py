@@ -1,7 +1,7 @@
 """Finding the parts of a text that are not language, and must come out as they went in."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import regex
@@ -140,10 +140,10 @@ def find_spans(text: str, protect: Sequence[re.Pattern[str]] = ()) -> list[Span]
     return spans
 
 
-def masked(text: str, spans: Iterable[Span]) -> str:
-    """The text with one character in the place of each span."""
+def replaced(text: str, marks: Mapping[Span, str]) -> str:
+    """The text with a mark in the place of each span."""
     parts, position = [], 0
-    for span in spans:
-        parts += [text[position : span.start], span.kind]
+    for span in sorted(marks):
+        parts += [text[position : span.start], marks[span]]
         position = span.end
     return "".join(parts) + text[position:]

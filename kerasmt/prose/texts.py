@@ -51,7 +51,8 @@ class _Text:
         self._prefix, self._was_cut = prefix, False
         found = _outside_terms(spans.find_spans(text, protect), text, glossary)
         self._spans = deque((text[span.start : span.end], span.is_ordered) for span in found)
-        self._pieces = list(self._cut(_INVISIBLE.sub("", spans.masked(text, found))))
+        masked = spans.replaced(text, {span: span.kind for span in found})
+        self._pieces = list(self._cut(_INVISIBLE.sub("", masked)))
         self.sentences = [piece.sentence for piece in self._pieces if isinstance(piece, _Placed)]
 
     def _cut(self, masked: str) -> Iterator[str | _Placed]:
@@ -113,6 +114,7 @@ def translate_texts(
     for number, text in enumerate(texts, 1):
         check_text(number, text)
     shared = Glossary.of(glossary), spans.compiled(protect), vocabulary or Vocabulary()
+    shared[0].warn_if_reversed(texts)
     pairs = zip(texts, prefixes or [""] * len(texts), strict=True)
     cut = [_Text(text, *shared, prefix) for text, prefix in pairs]
     waiting = [sentence for text in cut for sentence in text.sentences]

@@ -86,6 +86,24 @@ class PairNoise:
         form = self._draw.choice(("{0} {1}", "{0} {1}", "{1} {0}", "{1}{0}{2}"))
         return form.format(pair[0], *marks), form.format(pair[1], *marks)
 
+    def masked_spans(self, pair: Pair) -> Pair:
+        """The pair's own codes, paths and tags, as `translate` will show them to the model."""
+        from kerasmt.prose.spans import (
+            find_spans,
+            replaced,
+        )  # most corpora never need its libraries
+
+        sources, targets = (
+            {span: text[span.start : span.end] for span in find_spans(text)} for text in pair
+        )
+        source_marks, target_marks, marks = {}, {}, list(PLACEHOLDERS)
+        for span, text in sources.items():
+            partner = next((other for other in targets if targets[other] == text), None)
+            if partner and marks:
+                source_marks[span] = target_marks[partner] = marks.pop(0)
+                del targets[partner]
+        return replaced(pair[0], source_marks), replaced(pair[1], target_marks)
+
     def glossary_terms(self, pair: Pair) -> Pair:
         """Half of the terms are not what the model would write, or it need not read them."""
         links, changes = linked_words(pair, self._word_pairs), []
@@ -115,6 +133,9 @@ SHARES: dict[Callable[[PairNoise, Pair], Pair], float] = {
     PairNoise.capitals: 0.007,
 }
 JOINED_SHARE = 0.04
+# In a program's messages, which a corpus is taken for if over 5% of its sources have a code.
+MASKED_SHARE = 0.9
+_CODE = re.compile(r"%\(?[A-Za-z]|\{\w*\}|</\w+>")
 _CASE_CHANGES = (PairNoise.title_case, PairNoise.lower_case, PairNoise.capitals)
 
 
@@ -133,7 +154,9 @@ class ProseNoise:
     ) -> None:
         self._pieces, self._lowercase = pieces, lowercase
         evenly = rows[:: len(rows) // _PAIRS_TO_ALIGN + 1]
-        self._word_pairs = learn_word_pairs(self._pairs(examples, evenly))
+        sample = self._pairs(examples, evenly)
+        self._word_pairs = learn_word_pairs(sample)
+        self._has_codes = 20 * sum(bool(_CODE.search(source)) for source, _ in sample) > len(sample)
 
     def __call__(self, examples: Examples, rows: Ints, seed: str) -> Examples | None:
         """These rows with noise, or None for a batch that stays as it is."""
@@ -141,6 +164,11 @@ class ProseNoise:
         is_joined = draw.random() < JOINED_SHARE
         changes = [change for change, share in SHARES.items() if draw.random() < share]
         changes = [each for each in changes if not (self._lowercase and each in _CASE_CHANGES)]
+        if self._has_codes and draw.random() < MASKED_SHARE:
+            changes = [
+                PairNoise.masked_spans,
+                *(each for each in changes if each is not PairNoise.placeholders),
+            ]
         if not (changes or is_joined):
             return None
         pairs, noise = self._pairs(examples, rows), PairNoise(self._word_pairs, draw)

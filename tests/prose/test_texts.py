@@ -217,6 +217,8 @@ def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):
     text = "Bank notes, a BANK\xa0note, bankers and C++."
     assert translate(list, text, glossary=path) == "Banque notes, a billet, bankers and Cxx."
     assert translate(list, "An MP3 player.", glossary={"mp3 player": "iPod"}) == "An iPod."
+    with pytest.warns(UserWarning, match="only the second column"):
+        translate(list, "Un billet.", glossary=path)
     for terms, message in [({"a": "x", "A": "y"}, "both 'x' and 'y'"), ({"a": " "}, "blank side")]:
         with pytest.raises(ValueError, match=message):
             translate(list, text, glossary=terms)
