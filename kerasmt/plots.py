@@ -88,8 +88,9 @@ def bleu_by_length(systems: Mapping[str, Sequence[LengthBucket]], ax: Axes | Non
 def attention(alignment: Alignment, ax: Axes | None = None) -> Axes:
     """The result of `translator.align`: a row for each target token, darker for more weight."""
     sources, targets, weights = alignment
-    ax = _axes(ax, (1.5 + 0.35 * len(sources), 1.2 + 0.3 * len(targets)))
-    ax.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    ax = _axes(ax, (2.3 + 0.35 * len(sources), 1.2 + 0.3 * len(targets)))
+    image = ax.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+    ax.figure.colorbar(image, ax=ax, label="attention weight", shrink=0.8)
     ax.xaxis.tick_top()
     ax.set_xticks(range(len(sources)), _shown(sources), rotation=90, parse_math=False)
     ax.set_yticks(range(len(targets)), _shown(targets), parse_math=False)

@@ -30,7 +30,7 @@ def cell(recurrence, x, state):
     w, u, b = map(array, recurrence.stock.cell.weights)
     h, c = state
     if recurrence.cell_name == "rnn":
-        return np.tanh(x @ w + h @ u + b), c
+        return {"tanh": np.tanh, "sigmoid": sigmoid}[recurrence.activation](x @ w + h @ u + b), c
     if recurrence.cell_name == "lstm":
         i, f, g, o = np.split(x @ w + h @ u + b, 4)
         c = sigmoid(f) * c + sigmoid(i) * np.tanh(g)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerasmt.baselines.scoring import TokenScorer
+from kerasmt.baselines.scoring import TokenScorer, learner_of
 from kerasmt.baselines.tokens import predict_the_same_tokens, sentence_list
 
 MAX_EM_ROUNDS = 2000
@@ -75,6 +75,17 @@ class Mixture(TokenScorer):
         With `dynamic`, the models that can be evaluated dynamically are.
         """
         return self._mixed(self._each_models_log_probs(sentences, dynamic))
+
+    def learner(self) -> Self | None:
+        """For rescoring: the same mixture with a learner for each dynamic model, if it has any."""
+        learners = list(map(learner_of, self.models))
+        members = [new or old for new, old in zip(learners, self.models, strict=True)]
+        return type(self)(members, self.weights.tolist()) if any(learners) else None
+
+    def learn(self, sentence: str) -> None:
+        for model in self.models:
+            if hasattr(model, "learn"):
+                model.learn(sentence)
 
     def _log_probs_apart(self, sentences: list[str]) -> np.ndarray:
         # In rescoring, the sentence before is a rival hypothesis, which must not be read first.

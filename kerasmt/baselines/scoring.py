@@ -34,3 +34,8 @@ class TokenScorer(ABC):
     def _log_probs_apart(self, sentences: list[str]) -> np.ndarray:
         """`token_log_probs`, with no sentence's depending on those before it."""
         return self.token_log_probs(sentences)
+
+
+def learner_of(model: Any) -> Any:
+    """A fresh copy that learns from what it is told to, if the model is a dynamic one."""
+    return model.learner() if hasattr(model, "learner") else None

@@ -59,6 +59,7 @@ class ChoEncoderDecoder(Backbone):
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors, between layers and before the output.
         shared_vocabulary: Both sides read one table of word vectors.
+        activation: That of a named `cell`: `"tanh"`, `"sigmoid"` or `"relu"`.
     """
 
     peak_learning_rate = 0.002
@@ -80,6 +81,7 @@ class ChoEncoderDecoder(Backbone):
         output: str = "softmax",
         dropout: float = 0.0,
         shared_vocabulary: bool = False,
+        activation: str = "tanh",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -90,12 +92,15 @@ class ChoEncoderDecoder(Backbone):
                 'encoder="grconv" has no direction and gives one vector, so it needs '
                 'bidirectional=False and context="last". Or choose encoder="recurrent".'
             )
+        if activation != "tanh" and not isinstance(cell, str):
+            raise ValueError("A Keras cell has its own activation. Give it to the cell.")
         self.context, self.reverse_source = context, reverse_source
         stack: dict[str, Any] = {
             "cell": cell,
             "num_layers": num_layers,
             "skip_connections": skip_connections,
             "dropout": dropout,
+            "activation": activation,
         }
         self.source_embedding = TokenEmbedding(source_vocabulary_size, embedding_dim, dropout)
         self.encoder = (

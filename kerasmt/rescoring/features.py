@@ -1,7 +1,7 @@
 """What is known of each hypothesis: the decoder's scores, the models' scores and two counts."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,9 +67,15 @@ def label_of(name: str) -> str:
 
 
 def added_features(
-    lists: NBestLists, models: Mapping[str, Any], sources: Texts | None
+    lists: NBestLists,
+    models: Mapping[str, Any],
+    sources: Texts | None,
+    postponed: Container[str] = (),
 ) -> dict[str, np.ndarray]:
-    """Each model's score and count of unknown words, and the word penalty."""
+    """Each model's score and count of unknown words, and the word penalty.
+
+    The scores of the `postponed` models are zero, for `score_in_turn` to fill in.
+    """
     matched = [""] * len(lists) if sources is None else one_for_each_list(lists, sources, "source")
     pairs = [
         (source, hypothesis.text)
@@ -88,7 +94,10 @@ def added_features(
                 f"The model {name!r} is a translator, so it needs the source sentences: give "
                 "`sources=` or --source."
             )
-        scores = model.score(inputs, texts) if conditional else model.score(texts)
+        if name in postponed:
+            scores = np.zeros(len(texts))
+        else:
+            scores = model.score(inputs, texts) if conditional else model.score(texts)
         columns[name] = _checked(name, scores, texts)
         tokenizer = getattr(model, "target_tokenizer" if conditional else "tokenizer", None)
         if hasattr(tokenizer, "fingerprint"):  # another library's tokenizer has other ids
@@ -96,6 +105,24 @@ def added_features(
             columns[name + UNKNOWN_SUFFIX] = sum_by_sentence(ids.values == UNKNOWN_ID, ids.lengths)
     columns[WORD_PENALTY] = np.array([-len(text.split()) for text in texts], float)
     return {name: values[rows] for name, values in columns.items()}
+
+
+def score_in_turn(
+    lists: NBestLists,
+    learners: Mapping[str, Any],
+    columns: dict[str, np.ndarray],
+    weights: Mapping[str, float],
+) -> None:
+    """Fill in the learners' columns a list at a time. They learn each hypothesis that wins."""
+    end = 0
+    for each in lists if learners else ():
+        texts = [hypothesis.text for hypothesis in each.hypotheses]
+        rows = slice(end, end := end + len(texts))
+        for name, learner in learners.items():
+            columns[name][rows] = _checked(name, learner.score(texts), texts)
+        totals = sum(weights.get(name, 0.0) * column[rows] for name, column in columns.items())
+        for learner in learners.values():
+            learner.learn(texts[int(np.argmax(totals))])
 
 
 def _checked(name: str, scores: Any, texts: list[str]) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kerasmt.baselines.scoring import learner_of
 from kerasmt.rescoring import mert
 from kerasmt.rescoring.features import (
     LIST_PREFIX,
@@ -17,6 +18,7 @@ from kerasmt.rescoring.features import (
     Texts,
     added_features,
     list_features,
+    score_in_turn,
     takes_sources,
 )
 from kerasmt.rescoring.hypotheses import Hypothesis, NBestList, NBestLists
@@ -46,6 +48,8 @@ class Rescorer:
 
     `features` names those of the lists' own scores that count, where `total` is the decoder's
     total. By default all do. Until `fit`, the total and each model have the weight 1.
+
+    A `language_model.dynamic()` learns from each hypothesis that is chosen, before the next list.
     """
 
     def __init__(self, models: Mapping[str, Any], *, features: Iterable[str] | None = None) -> None:
@@ -83,7 +87,7 @@ class Rescorer:
         """
         lists, metric = _nonempty(lists), metric_name(metric)
         scorer, counts = count_matches(metric, lists, references, lowercase)
-        columns = list_features(lists, self._features) | added_features(lists, self.models, sources)
+        columns = self._with_models(list_features(lists, self._features), lists, sources, {})
         rows = _padded_rows(lists)
         # With all weights at zero every list ties, and its first hypothesis wins.
         starts = [{TOTAL: 1.0}, self.weights, {}]
@@ -143,14 +147,28 @@ class Rescorer:
     def _columns(self, lists: NBestLists, sources: Texts | None) -> dict[str, np.ndarray]:
         used = [name for name, weight in self.weights.items() if weight]
         wanted = [name.removeprefix(LIST_PREFIX) for name in used if name.startswith(LIST_PREFIX)]
-        columns = list_features(lists, [TOTAL, *wanted])
-        columns |= added_features(lists, self.models, sources)
+        columns = self._with_models(
+            list_features(lists, [TOTAL, *wanted]), lists, sources, self.weights
+        )
         if strays := [name for name in used if name not in columns]:
             raise ValueError(
                 f"There is a weight for {strays[0]!r}, but the features are {', '.join(columns)}."
             )
         if self.weights == self._untuned and self.weights.get(TOTAL):
             _warn_of_costs(lists)
+        return columns
+
+    def _with_models(
+        self,
+        columns: dict[str, np.ndarray],
+        lists: NBestLists,
+        sources: Texts | None,
+        weights: Mapping[str, float],
+    ) -> dict[str, np.ndarray]:
+        """Dynamic models learn from what the `weights` choose: with none, each list's first."""
+        learners = {name: new for name, model in self.models.items() if (new := learner_of(model))}
+        columns = columns | added_features(lists, self.models, sources, learners)
+        score_in_turn(lists, learners, columns, weights)
         return columns
 
     def _totals(self, columns: dict[str, np.ndarray]) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any, Self, overload
 
 import numpy as np
 
+from kerasmt.baselines.scoring import TokenScorer
 from kerasmt.corpora import TextCorpus
 from kerasmt.kernels.tensors import Nested
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
@@ -19,8 +20,9 @@ from kerasmt.search import SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.fitting import Corpus
+from kerasmt.tasks.inference import Inference
 from kerasmt.tasks.inputs import as_sentences, as_text, to_predict
-from kerasmt.tasks.reading import Reader
+from kerasmt.tasks.reading import DynamicReader, Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.batches import Batches, RunningTextBatches
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
@@ -283,7 +285,11 @@ class DynamicEvaluation:
     def token_log_probs(self, sentences: Any) -> np.ndarray:
         model = self.model
         text = model.preprocessor.encode(as_sentences(sentences))["target_ids"]
-        return model._reader.dynamic_log_probs(text, model.running_text, self.learning_rate)
+        return DynamicReader(model.backbone, self.learning_rate).log_probs(text, model.running_text)
+
+    def learner(self) -> "Learner":
+        """For rescoring, where only the chosen hypotheses may be learned from."""
+        return Learner(self.model, self.learning_rate)
 
     def score(self, sentences: Any) -> np.ndarray:
         sentences = as_sentences(sentences)
@@ -293,3 +299,18 @@ class DynamicEvaluation:
     def perplexity(self, text: Any) -> float:
         log_probs = self.token_log_probs(text)
         return perplexity_of(log_probs.sum(), len(log_probs))
+
+
+class Learner(TokenScorer):
+    """A copy of a language model, which scores each sentence alone and learns only when told to."""
+
+    def __init__(self, model: LanguageModel, learning_rate: float) -> None:
+        self.tokenizer, self._encode = model.tokenizer, model.preprocessor.encode
+        self._reader = DynamicReader(model.backbone, learning_rate)
+        self._inference = Inference([self._reader.backbone], ["target_ids"])
+
+    def token_log_probs(self, sentences: Any, dynamic: bool = False) -> np.ndarray:
+        return self._inference.log_probs(self._encode(as_sentences(sentences)))[0]
+
+    def learn(self, sentence: str) -> None:
+        self._reader.log_probs(self._encode([sentence])["target_ids"], running=False)

@@ -59,20 +59,28 @@ class Reader:
 
     def __init__(self, backbone: LanguageBackbone) -> None:
         self._backbone = backbone
-        self._state_spec = tf.nest.map_structure(tf.TensorSpec.from_tensor, backbone.blank_state(1))
         # A graph for each rank of LoRA, which adds weights to read.
         self._read = functools.cache(
-            lambda _: Graph(self._read_stretch, IDS, IDS, self._state_spec)
+            lambda _: Graph(self._read_stretch, IDS, IDS, _state_spec(backbone))
         )
 
     def log_probs(self, text: TokenIds) -> np.ndarray:
-        return self._walk(
-            self._read(self._backbone.lora_rank), _stretches(text, _STATIC_STRETCH, running=True)
+        return _walk(
+            self._backbone,
+            self._read(self._backbone.lora_rank),
+            _stretches(text, _STATIC_STRETCH, running=True),
         )
 
-    def dynamic_log_probs(self, text: TokenIds, running: bool, rate: float) -> np.ndarray:
-        """Score a stretch, then take a gradient step on it. A copy does the learning."""
-        copy = copy_without_dropout(self._backbone)
+    def _read_stretch(self, previous: Tensor, targets: Tensor, state: Nested) -> Nested:
+        features, state = self._backbone.read(previous, state)
+        return feature_log_probs(self._backbone, features, targets), state
+
+
+class DynamicReader:
+    """Scores a stretch, then takes a gradient step on it. A copy does the learning."""
+
+    def __init__(self, backbone: LanguageBackbone, rate: float) -> None:
+        self.backbone = copy = copy_without_dropout(backbone)
         weights = [weight.value for weight in copy.trainable_weights]
         descend = _damped_descent(weights, rate)
 
@@ -84,17 +92,22 @@ class Reader:
             descend([tf.convert_to_tensor(g) for g in tape.gradient(loss, weights)])
             return log_probs, state
 
-        step = Graph(read_and_learn, IDS, IDS, self._state_spec)
-        return self._walk(step, _stretches(text, _DYNAMIC_STRETCH, running))
+        self._step = Graph(read_and_learn, IDS, IDS, _state_spec(copy))
 
-    def _read_stretch(self, previous: Tensor, targets: Tensor, state: Nested) -> Nested:
-        features, state = self._backbone.read(previous, state)
-        return feature_log_probs(self._backbone, features, targets), state
+    def log_probs(self, text: TokenIds, running: bool) -> np.ndarray:
+        return _walk(self.backbone, self._step, _stretches(text, _DYNAMIC_STRETCH, running))
 
-    def _walk(self, step: Any, stretches: Iterator[tuple[Ints, Ints, bool]]) -> np.ndarray:
-        scores, state = [np.zeros(0)], None
-        blank = self._backbone.blank_state(1)
-        for previous, targets, fresh in stretches:
-            log_probs, state = step(previous, targets, blank if fresh else state)
-            scores.append(log_probs.numpy()[0])
-        return np.concatenate(scores)
+
+def _state_spec(backbone: LanguageBackbone) -> Nested:
+    return tf.nest.map_structure(tf.TensorSpec.from_tensor, backbone.blank_state(1))
+
+
+def _walk(
+    backbone: LanguageBackbone, step: Any, stretches: Iterator[tuple[Ints, Ints, bool]]
+) -> np.ndarray:
+    scores, state = [np.zeros(0)], None
+    blank = backbone.blank_state(1)
+    for previous, targets, fresh in stretches:
+        log_probs, state = step(previous, targets, blank if fresh else state)
+        scores.append(log_probs.numpy()[0])
+    return np.concatenate(scores)

@@ -20,6 +20,7 @@ from tests import equations, small
 SOURCES = [[3], [1, 2, 8, 4, 4, 7, 5], [5, 6, 2], [2, 2, 1, 3, 8]]
 TARGETS = [[1, 5, 2, 2, 4, 3], [4], [], [3, 1, 1, 5]]
 VARIATIONS = [
+    ("cho", {"cell": "rnn", "activation": "sigmoid"}),
     ("cho", {"encoder": "grconv", "reverse_source": True, "tie_embeddings": False}),
     ("attention", {"score": "additive", "num_layers": 2, "skip_connections": True}),
     ("attention", {"cell": "lstm", "num_layers": 2, "output": "class_factored"}),
@@ -53,6 +54,12 @@ def assert_follows_its_equations(name, options):
         getattr(equations, name)(model, *pair) for pair in zip(SOURCES, TARGETS, strict=True)
     ]
     np.testing.assert_allclose(small.scores(model, SOURCES, TARGETS), expected, rtol=1e-4)
+
+
+def test_chos_activation_reaches_both_halves():
+    model = small.backbone("cho", cell="rnn", activation="sigmoid")
+    stacks = model.encoder.rightward, model.decoder
+    assert [stack.recurrences[0].activation for stack in stacks] == ["sigmoid"] * 2
 
 
 @EVERY

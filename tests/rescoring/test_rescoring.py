@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacrebleu import corpus_bleu
 
+import kerasmt
 from kerasmt.baselines import IBMModel2, KneserNey
 from kerasmt.corpora import CorpusError, read_text
 from kerasmt.rescoring.nbest import Hypothesis, NBestList, NBestLists, read_nbest
@@ -186,3 +187,21 @@ def test_figures_on_real_lists_are_those_of_sacrebleu(real_data):
     report = rescorer.tuning_report
     assert report.rescored == corpus_bleu(rescorer.rerank(lists), [references]).score
     assert report.first_best < report.rescored <= report.oracle
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_a_dynamic_model_learns_the_chosen_hypotheses_and_not_their_rivals(tmp_path, is_mixed):
+    from tests import small
+
+    network = small.task("rnn")
+    model = kerasmt.Mixture([network.dynamic(0.5)]) if is_mixed else network.dynamic(0.5)
+    lines = [
+        f"{n} ||| un un un ||| f= 0 ||| -50\n{n} ||| deux trois ||| f= 0 ||| 0\n" for n in range(3)
+    ]
+    (tmp_path / "lists").write_text("".join(lines))
+    with pytest.warns(UserWarning, match="costs"):
+        lists = kerasmt.Rescorer({"lm": model}).rescore(kerasmt.read_nbest(tmp_path / "lists"))
+    chosen = [each.hypotheses[0].features["lm"] for each in lists]
+    assert chosen == pytest.approx(network.dynamic(0.5).score(["deux trois"] * 3), abs=1e-4)
+    assert chosen[0] < chosen[1] < chosen[2]

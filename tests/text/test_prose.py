@@ -117,3 +117,10 @@ def test_noise_is_new_in_each_epoch_and_a_function_of_the_seed_and_the_step():
     clean = CORPUS.targets[0]
     assert 0.5 < np.mean([text == clean for text in epochs]) < 0.8
     assert {clean[:-1], clean.lower(), clean.upper(), " ".join(CORPUS.targets[:2])} <= set(epochs)
+
+
+def test_a_pairs_own_codes_are_masked_as_translate_masks_them():
+    pair = "Copy %s to {place}, or %d.", "Vers {place}, copie %s."
+    first, second = marks.PLACEHOLDERS[:2]
+    found = PairNoise({}, random.Random(0)).masked_spans(pair)
+    assert found == (f"Copy {first} to {second}, or %d.", f"Vers {second}, copie {first}.")
