@@ -24,4 +24,5 @@ def reduce_everything():
     """For a notebook's own process. A few generated pairs stand in for the download."""
     Task.fit = short_fit
     data = kerasmt.datasets.phrasebook()
-    kerasmt.datasets.tatoeba = lambda: dataclasses.replace(data, test=data.test.sample(6))
+    few = dataclasses.replace(data, validation=data.validation.sample(6), test=data.test.sample(6))
+    kerasmt.datasets.tatoeba = lambda *languages: few
