@@ -24,14 +24,16 @@ class Design:
             text, shared_vocabulary=shared, vocabulary_size=size, prose=True
         )
 
-    def build(self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor) -> Any:
+    def build(
+        self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor, seed: int = 0
+    ) -> Any:
         """No dropout, since no run sees a pair more than a few times."""
         options: dict[str, Any] = {
             "dropout": 0.0,
             "shared_vocabulary": self.shared_vocabulary,
         } | self.options
         model = kerasmt.Translator.from_corpus(
-            text, self.model, preprocessor=tokenizers, seed=0, **options
+            text, self.model, preprocessor=tokenizers, seed=seed, **options
         )
         model.compile(
             getattr(kerasmt.optimizers, self.optimizer)(self.rate, cooldown=self.cooldown)

@@ -6,6 +6,7 @@ python -m benchmarks.general.ship DESIGN [--reverse]
 import argparse
 import json
 import textwrap
+from pathlib import Path
 from typing import Any
 
 from sacrebleu import corpus_bleu, corpus_chrf
@@ -13,6 +14,7 @@ from sacrebleu import corpus_bleu, corpus_chrf
 import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
+from benchmarks.general.train import RECIPE_FILE
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from benchmarks.zoo.cards import EXAMPLES, LANGUAGES, translator_scores
@@ -80,10 +82,9 @@ sets elsewhere, so do not score this model on them.
 ## Recipe
 
 It trained for {steps:,} steps, which took {hours:.1f} hours on two cores and covered
-{tokens:.0f} million target tokens. In a checkout:
+{tokens:.0f} million target tokens. `recipe.json` has its curve of BLEU by tokens. In a checkout:
 
-    python -m benchmarks.general.train {arguments} --steps {steps}
-    python -m benchmarks.general.ship {arguments}
+{commands}
 """
 
 
@@ -110,6 +111,20 @@ def _row(translate: Any, sets: dict[str, ReferenceSet]) -> dict[str, float]:
         if key == "news":
             row["Long sentences, %"] = 100 * long_sentence_share(found, test)
     return row
+
+
+def all_runs(folder: Path, arguments: str) -> list[dict[str, Any]]:
+    """The runs that made the model, with the one in `folder` last."""
+    earlier, curve = (json.loads((folder / f"{n}.json").read_text()) for n in ("earlier", "curve"))
+    steps, spent = list(curve.items())[-1]
+    run = {
+        "arguments": arguments + " --from-zoo" * bool(earlier),
+        "steps": int(steps.replace(",", "")),
+    }
+    return [
+        *earlier,
+        run | {key: spent[key] for key in ("Hours", "Millions of tokens")} | {"curve": curve},
+    ]
 
 
 def main() -> None:
@@ -143,7 +158,8 @@ def main() -> None:
     )
 
     scores = {key: translator_scores(model, test) for key, test in sets.items()}
-    steps, spent = list(json.loads((run / "curve.json").read_text()).items())[-1]
+    arguments = options.design + " --reverse" * options.reverse
+    runs = all_runs(run, arguments)
     method = (
         "Cased sacreBLEU at beam 5, on whole test sets. Each Tatoeba source counts once, with all "
         "its translations. The column of long sentences is the BLEU on news sources of over 40 "
@@ -162,12 +178,17 @@ def main() -> None:
             + "".join(f"\n    {system + ':':<13}{found[at]}" for system, found in outputs.items())
             for at, sentence in enumerate(inputs)
         ),
-        steps=int(steps.replace(",", "")),
-        hours=spent["Hours"],
-        tokens=spent["Millions of tokens"],
-        arguments=options.design + " --reverse" * options.reverse,
+        steps=sum(each["steps"] for each in runs),
+        hours=sum(each["Hours"] for each in runs),
+        tokens=sum(each["Millions of tokens"] for each in runs),
+        commands="\n".join(
+            f"    python -m benchmarks.general.train {each['arguments']} --steps {each['steps']}\n"
+            f"    python -m benchmarks.general.ship {arguments}"
+            for each in runs
+        ),
     )
-    (ZOO / name / SCORES_FILE).write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
+    for file, content in {SCORES_FILE: scores, RECIPE_FILE: {"runs": runs}}.items():
+        (ZOO / name / file).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     (ZOO / name / "README.md").write_text(card, encoding="utf-8")
     print(table)
 

@@ -28,7 +28,7 @@ NEWS_YEARS = range(2008, 2013)
 _LANGUAGE_TAG = re.compile(r"^[-\s.]*(\([A-Z]{2}\)[-\s.]*)?")  # as in "- (SK) Mr President"
 
 
-def _data() -> Path:
+def data_folder() -> Path:
     if "KERASMT_DATA" not in os.environ:
         raise SystemExit(__doc__)
     return Path(os.environ["KERASMT_DATA"])
@@ -36,7 +36,7 @@ def _data() -> Path:
 
 def news(year: int, source: str = "en", target: str = "fr") -> ParallelCorpus:
     return kerasmt.read_parallel(
-        *(_data() / f"newstest/newstest{year}.{side}.gz" for side in (source, target))
+        *(data_folder() / f"newstest/newstest{year}.{side}.gz" for side in (source, target))
     )
 
 
@@ -56,14 +56,14 @@ def _published(name: str) -> Iterable[tuple[str, str]]:
     if name == "tatoeba":
         return kerasmt.datasets.tatoeba().train
     pairs = kerasmt.read_parallel(
-        *(_data() / f"general/{name}.{side}.bz2" for side in ("en", "fr"))
+        *(data_folder() / f"general/{name}.{side}.bz2" for side in ("en", "fr"))
     )
     if name != "europarl":
         return pairs
     return ((_LANGUAGE_TAG.sub("", e), _LANGUAGE_TAG.sub("", f)) for e, f in pairs)
 
 
-def _prepared(name: str) -> ParallelCorpus:
+def prepared(name: str) -> ParallelCorpus:
     """Unpacked once, without any pair that matches a validation or test sentence on either side."""
     path = FOLDER / "text" / f"{name}.jsonl"
     if not path.exists():
@@ -78,4 +78,4 @@ def _prepared(name: str) -> ParallelCorpus:
 
 def training_text() -> ParallelCorpus:
     """English to French."""
-    return ParallelCorpus.mixed(list(map(_prepared, WEIGHTS)), list(WEIGHTS.values()))
+    return ParallelCorpus.mixed(list(map(prepared, WEIGHTS)), list(WEIGHTS.values()))

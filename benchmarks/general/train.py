@@ -1,9 +1,10 @@
 """The long run of a general preset, counted in steps. The same command resumes it.
 
-    python -m benchmarks.general.train DESIGN --steps 100000 [--reverse]
+    python -m benchmarks.general.train DESIGN --steps 100000 [--reverse] [--from-zoo]
 
 More steps extend a finished run. `--reverse` trains French to English, from the weights of the
-English to French run. The run's folder gets the best model so far, and a curve of BLEU by tokens.
+English to French run. `--from-zoo` trains the zoo's preset further, and needs no earlier run.
+The run's folder gets the best model so far, and a curve of BLEU by tokens.
 """
 
 import argparse
@@ -17,12 +18,26 @@ import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
 from benchmarks.general.races import stored_tokenizers, validation_scores
-from benchmarks.runs import markdown
+from benchmarks.runs import markdown, remembered
 from kerasmt import atomic
+from kerasmt.saving import zoo
 from kerasmt.training.optimizer import innermost
 
 STEPS_IN_A_STAGE = 2000
 WARMUP_STEPS = 300
+RECIPE_FILE = "recipe.json"
+
+
+def starting_preset(folder: Path, languages: tuple[str, str], from_zoo: bool) -> Path | None:
+    if from_zoo:
+        own = zoo.ZOO / "_".join(["general", *languages])
+        return own if own.exists() else zoo.ZOO / "general_en_fr"
+    return folder.with_name("en_fr") if languages[0] == "fr" else None
+
+
+def earlier_runs(name: str, start: Path | None) -> list[dict[str, Any]]:
+    """The commands and curves that made the zoo's preset, if this run continues it."""
+    return zoo.read_json(start / RECIPE_FILE)["runs"] if start == zoo.ZOO / name else []
 
 
 class Curve(keras.callbacks.Callback):
@@ -55,6 +70,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--stage", type=int, default=STEPS_IN_A_STAGE, help="Steps between scores.")
     parser.add_argument("--reverse", action="store_true")
+    parser.add_argument("--from-zoo", action="store_true")
     options = parser.parse_args()
     design = DESIGNS[options.design]
     if options.steps <= 0 or options.steps % options.stage:
@@ -65,9 +81,15 @@ def main() -> None:
     languages = ("fr", "en") if options.reverse else ("en", "fr")
     folder = text.FOLDER / options.design / "_".join(languages)
     pairs = text.training_text().reversed() if options.reverse else text.training_text()
-    model = design.build(pairs, stored_tokenizers(design))
-    if options.reverse:
-        model.set_weights(kerasmt.Translator.from_preset(folder.with_name("en_fr")).get_weights())
+    start = starting_preset(folder, languages, options.from_zoo)
+    earlier = remembered(
+        folder / "earlier.json", lambda: earlier_runs(f"general_{folder.name}", start)
+    )
+    parent = kerasmt.Translator.from_preset(start) if start else None
+    tokenizers = parent.preprocessor if parent and options.from_zoo else stored_tokenizers(design)
+    model = design.build(pairs, tokenizers, seed=len(earlier))  # or it would reread the same pairs
+    if parent:
+        model.set_weights(parent.get_weights())
     optimizer = innermost(model.optimizer)
     optimizer.warmup = min(WARMUP_STEPS / options.steps, 0.05)
 
