@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import keras
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ import kerasmt
 from kerasmt.cli.application import run
 from kerasmt.runtime.tokenizers import read_tokenizer
 from kerasmt.saving.onnx import folder as onnx_folder
+from kerasmt.saving.onnx.loops import with_bodies
 from kerasmt.text.vocabulary import learn_tokenizer
 from tests import small
 
@@ -81,6 +83,9 @@ def test_int8_stores_a_shared_table_once_and_changes_little(tmp_path):
     model.export(tmp_path, format="onnx", quantization="int8")
     assert 0.9 < (tmp_path / "weights.bin").stat().st_size / model.backbone.count_params() < 1.1
     assert [path.name for path in tmp_path.glob("*.spm")] == ["source.spm"]
+    encoder = onnx.load(tmp_path / "encode.onnx").graph
+    in_loops = {node.op_type for body in list(with_bodies(encoder))[1:] for node in body.node}
+    assert in_loops & {"MatMulInteger", "MatMul", "Gemm"} == {"MatMulInteger"}
     sources = small.counting(30, seed=5, longest=3).sources
     assert kerasmt.runtime.load(tmp_path).translate(sources) == model.translate(sources)
 

@@ -16,6 +16,7 @@ from keras import tree
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.runtime.graphs import STARTS
+from kerasmt.saving.onnx.loops import stop_carrying_constants
 from kerasmt.search.averaging import mean_decoder
 from kerasmt.search.decoder import log_probs_of
 
@@ -89,4 +90,5 @@ def _without_logs() -> Iterator[None]:
 def converted(function: Any) -> onnx.ModelProto:
     with _without_logs():
         model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)
+    stop_carrying_constants(model.graph)
     return model

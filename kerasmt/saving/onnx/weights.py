@@ -1,25 +1,16 @@
 """One file of weights for all the graphs, with each matrix in it once, perhaps in int8."""
 
 import hashlib
-from collections.abc import Iterator
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from kerasmt.runtime.folder import WEIGHTS_FILE
+from kerasmt.saving.onnx.loops import with_bodies
 
 _SMALLEST = 4096  # numbers; smaller weights stay in their graph
 _ALIGNMENT = 64
-
-
-def _graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
-    """The graph, and the bodies of its loops."""
-    yield graph
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                yield from _graphs(attribute.g)
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, object]:
@@ -38,7 +29,7 @@ class WeightsFile:
         self._main, self._count = model.graph, 0
         self._prelude: list[onnx.NodeProto] = []
         self._tensors: dict[tuple[bytes, bool], str] = {}
-        graphs = list(_graphs(model.graph))
+        graphs = list(with_bodies(model.graph))
         weights = {}
         for graph in graphs:
             for tensor in list(graph.initializer):
