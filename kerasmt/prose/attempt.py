@@ -68,7 +68,7 @@ class Attempt:
             if part.kind is Kind.NUMBER:
                 self._take(part, number_pattern(part.text))
             else:
-                self._take(part, f"(?i:{self._word(part.text)})", part.text)
+                self._take(part, self._word(part.text, flags="i"), part.text)
         self._mend_numbers()
         self._mend_names()
         return self._text, self._found
@@ -95,11 +95,11 @@ class Attempt:
         return draft
 
     @staticmethod
-    def _word(text: str) -> str:
+    def _word(text: str, flags: str = "") -> str:
         """Scripts without spaces have no edges to their words."""
         before, after = (one.isalnum() and one < "\u0e00" for one in (text[0], text[-1]))
-        edge = r"[^\W_\u0e00-\U0010ffff]"
-        return f"(?<!{edge})" * before + re.escape(text) + f"(?!{edge})" * after
+        edge = r"(?=[\0-\u0dff])[^\W_]"  # `re` is slow to compile a wide range, or one in any case
+        return f"(?<!{edge})" * before + f"(?{flags}:{re.escape(text)})" + f"(?!{edge})" * after
 
     def _take(self, part: Kept, pattern: str, text: str | None = None) -> bool:
         if match := re.search(pattern, self._text):
