@@ -16,6 +16,7 @@ _AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(_TITLES)})\.? $")
 _PAUSE = re.compile(r"(?:\s?(?:[,;:]|\.{2,}))+$")
 _OWN_STOP = re.compile(r"[\s.,;:!。]+$")
 _FIRST_LETTER = re.compile(rf"[\s\"'(«¿¡{MARKUP}]*+([^\W\d_])")
+_WORD_AFTER_A_SPACE = re.compile(r"(?<!\S)[^\W\d_]+")  # and not the ends of "It's Well-known"
 _SHORTEST_TITLED_WORD = 4
 
 
@@ -35,8 +36,9 @@ def with_first_letter(text: str, change: Callable[[str], str]) -> str:
     return text[: first.start(1)] + change(first[1]) + text[first.end() :] if first else text
 
 
-def _is_title(words: list[str], has_stop: bool) -> bool:
+def _is_title(sentence: str) -> bool:
     """A title leaves small words alone, but so does "Go to New York.", which has a stop."""
+    words, has_stop = _WORD_AFTER_A_SPACE.findall(sentence), sentence.endswith(".")
     small = [word for word in words if word.islower()]
     later = [word for word in words[1:] if word.istitle()]
     return len(later) > len(small) and all(
@@ -59,7 +61,7 @@ class Form(NamedTuple):
         first = _FIRST_LETTER.match(sentence)
         starts_small = bool(first and first[1].islower())
         whole = is_capitals or (starts_small and sentence.islower())
-        is_title = _is_title(words, sentence.endswith("."))
+        is_title = _is_title(sentence)
 
         def tidy(match: re.Match[str]) -> str:
             word = match[0]

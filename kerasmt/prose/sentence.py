@@ -17,7 +17,7 @@ _PUT_BACK = {
     Kind.NUMBER: "number lost",
     Kind.NAME: "name lost",
 }
-_SHARE_LEFT_BY_A_WARNING = 0.7
+_SHARE_LEFT_BY_A_WARNING = 0.9
 
 
 class Sentence:

@@ -89,6 +89,11 @@ def test_the_form_changes_nothing_but_the_form(text, result):
     assert answering("Ferme la porte.", text).text == result
 
 
+@pytest.mark.parametrize("usual", ["Don't close the door.", "Close the well-made door."])
+def test_the_end_of_a_joined_word_does_not_hide_title_case(usual):
+    assert shown(" ".join(word.capitalize() for word in usual.split())) == [usual]
+
+
 @pytest.mark.parametrize("text", ["", " \n", "...", "2031", "🎉", "-", "\u200b", "%s: %d", "<br/>"])
 def test_nothing_to_translate_comes_back_as_it_is(text):
     assert shown(text) == []
