@@ -12,7 +12,7 @@ def show(translator: kerasmt.Translator, sources: list[str]) -> None:
 
 def main() -> None:
     print("A pretrained model:")
-    pretrained = kerasmt.Translator.from_preset("attention_tatoeba_en_fr")
+    pretrained = kerasmt.Translator.from_preset("general_en_fr")
     show(pretrained, ["The patient is sick.", "Where did you put my keys?"])
 
     print("\nTraining Cho's encoder-decoder on a generated phrasebook:")

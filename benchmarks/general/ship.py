@@ -116,10 +116,10 @@ def _row(translate: Any, sets: dict[str, ReferenceSet]) -> dict[str, float]:
 def all_runs(folder: Path, arguments: str) -> list[dict[str, Any]]:
     """The runs that made the model, with the one in `folder` last."""
     earlier, curve = (json.loads((folder / f"{n}.json").read_text()) for n in ("earlier", "curve"))
-    steps, spent = list(curve.items())[-1]
+    steps, spent = [int(key.replace(",", "")) for key in curve], list(curve.values())[-1]
     run = {
-        "arguments": arguments + " --from-zoo" * bool(earlier),
-        "steps": int(steps.replace(",", "")),
+        "arguments": f"{arguments} --stage {steps[0]}" + " --from-zoo" * bool(earlier),
+        "steps": steps[-1],
     }
     return [
         *earlier,

@@ -12,7 +12,7 @@ from kerasmt.trust import check_format
 FORMAT_VERSION = 1
 METADATA_FILE = "metadata.json"
 SCORES_FILE = "scores.json"
-DEFAULT_PRESET = "attention_tatoeba_en_fr"
+DEFAULT_PRESET = "general_en_fr"
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel holds the zoo as `kerasmt/zoo`; in a checkout it is `models`, beside the package.

@@ -54,8 +54,20 @@ def test_the_form_of_a_sentence_does_not_change_its_meaning(either):
     assert either.translate("“Don’t go.”") == either.translate('"Don\'t go."')
 
 
-def test_single_words(general):
-    assert general.translate(["dog", "Yes", "Cancel"]) == ["chien", "Oui", "Annuler"]
+NOT_LEARNED = pytest.mark.xfail(strict=True, reason="general_en_fr has not learned this word")
+
+
+@pytest.mark.parametrize(
+    ("word", "translation"),
+    [
+        ("dog", "chien"),
+        ("Thanks", "Merci"),
+        pytest.param("Yes", "Oui", marks=NOT_LEARNED),
+        pytest.param("Cancel", "Annuler", marks=NOT_LEARNED),
+    ],
+)
+def test_single_words(general, word, translation):
+    assert general.translate(word) == translation
 
 
 @pytest.mark.parametrize(

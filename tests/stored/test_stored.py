@@ -1,4 +1,4 @@
-"""What users stored with a release must keep opening. Never write `v1` again: add a folder."""
+"""What users stored with a release must keep opening. Never write a folder again: add one."""
 
 import json
 import shutil
@@ -57,6 +57,11 @@ def test_a_run_of_the_first_format_resumes(tmp_path, monkeypatch):
     assert resumed == pytest.approx(EXPECTED["resumed"], rel=1e-4)
 
 
+def test_an_onnx_export_of_the_first_format_translates():
+    export = kerasmt.runtime.load(FIRST.with_name("onnx_v1"))
+    assert export.translate(PAIRS.sources) == PAIRS.targets
+
+
 @pytest.mark.parametrize("name", SENTENCES)
 def test_a_preset_of_the_zoo_keeps_its_translations_and_scores(name):
     model, sources = kerasmt.Translator.from_preset(name), list(SENTENCES[name])
@@ -71,15 +76,15 @@ def test_a_language_model_of_the_zoo_keeps_its_scores(name):
     assert scores.tolist() == pytest.approx(list(SCORES[name].values()), abs=0.01)
 
 
-def test_the_zoo_is_these_presets_with_their_recipes_and_cards_in_48_mb(capsys):
-    assert kerasmt.presets() == sorted([*SENTENCES, *SCORES])
-    assert sum(file.stat().st_size for file in ZOO.glob("*/*")) < 48e6
+def test_the_zoo_is_these_presets_with_their_recipes_and_cards(capsys):
+    assert kerasmt.presets() == sorted([*SENTENCES, *SCORES, "general_en_fr"])
+    assert sum(file.stat().st_size for file in ZOO.glob("*/*")) < 84e6  # for a wheel of 85 MB
+    assert sum(file.stat().st_size for file in ZOO.glob("general_en_fr/*")) < 16e6
     assert run(["list"]) == 0
     rows = capsys.readouterr().out.splitlines()[1:]
     for name, row in zip(kerasmt.presets(), rows, strict=True):
         assert row.startswith(name)
         assert (ZOO / name / "recipe.json").is_file()
-        perplexity = json.loads((ZOO / name / "scores.json").read_text())["tatoeba"][
-            "word_perplexity"
-        ]
-        assert f"| {perplexity:.1f} |" in (ZOO / name / "README.md").read_text(encoding="utf-8")
+        scores = json.loads((ZOO / name / "scores.json").read_text())["tatoeba"]
+        headline = scores.get("bleu", scores["word_perplexity"])
+        assert f"| {headline:.1f} |" in (ZOO / name / "README.md").read_text(encoding="utf-8")
