@@ -40,6 +40,7 @@ class Experiment:
     epochs: int = 5
     hidden_dim: int = 256
     n_best: int = 20
+    output: str = "softmax"
 
     def network(self, name: str) -> Any:
         """Tokenizers depend on the training text alone, so every network learns the same ones."""
@@ -49,7 +50,8 @@ class Experiment:
         )
 
         def build() -> Any:
-            options = WORDS | {"hidden_dim": self.hidden_dim} | OPTIONS.get(name, {})
+            sizes = {"hidden_dim": self.hidden_dim, "output": self.output}
+            options = WORDS | sizes | OPTIONS.get(name, {})
             model = task.from_corpus(train, name, seed=0, **options)
             model.compile(label_smoothing=0.0)  # smoothing would raise the perplexity
             return model

@@ -14,6 +14,8 @@ PACKAGES = [
     "numpy",
     "transformers",
     "ctranslate2",
+    "piper-tts",
+    "scipy",
     "joeynmt==2.3.0",
     # JoeyNMT imports these two without requiring them, and needs this SentencePiece.
     "importlib_metadata",

@@ -1,0 +1,1 @@
+"""Mikolov's table of word error rates, on a real recogniser's lists of synthetic speech."""
