@@ -17,7 +17,6 @@ class _Graph:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # shapes change at every call
-        options.enable_cpu_mem_arena = False  # it never shrinks, and is no faster
         # Without VNNI, x86 processors would overflow in products of full 8-bit numbers.
         options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -18,7 +18,7 @@ from kerasmt.runtime.tokenizers import Tokenizer, read_tokenizer
 from kerasmt.token_ids import Ints, check_lengths
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
-_MOST_HYPOTHESES = 100
+_MOST_HYPOTHESES = 80
 _MOST_TOKENS = 1536
 
 
