@@ -14,7 +14,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import jiwer
 import numpy as np
 from scipy.stats import permutation_test
 
@@ -24,6 +23,7 @@ from benchmarks.runs import claim, markdown, remembered, trained
 from benchmarks.speech import transcripts
 from benchmarks.speech.ctc import likeliest_texts
 from benchmarks.speech.transcripts import Texts
+from kerasmt.rescoring.metrics import WordErrorRate
 from kerasmt.rescoring.nbest import Hypothesis, NBestList, NBestLists
 
 N_BEST = 100
@@ -99,8 +99,8 @@ def rescored(build: Callable[[], Any], texts: Texts, tuning: Any, test: Any) -> 
 
 
 def word_errors(chosen: Sequence[str], references: Sequence[str]) -> np.ndarray:
-    counts = map(jiwer.process_words, references, chosen)
-    return np.array([one.substitutions + one.deletions + one.insertions for one in counts])
+    pairs = zip(chosen, references, strict=True)
+    return np.array([WordErrorRate().counts(text, [reference])[0] for text, reference in pairs])
 
 
 def p_value(errors: np.ndarray, others: np.ndarray) -> float:
