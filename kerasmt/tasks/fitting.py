@@ -126,16 +126,8 @@ class Fitting(Trainer):
             data, validation_data = self._split(data, validation_split, sample_weight)
         validation = None
         if validation_data is not None:
-            has_weights = (
-                isinstance(validation_data, tuple)
-                and len(validation_data) == 3
-                and not isinstance(validation_data[2], str | tuple)
-            )
-            held_out, targets, held_weights = (
-                validation_data if has_weights else (validation_data, None, None)
-            )
             feed = self._evaluation_feed(
-                held_out, targets, held_weights, validation_steps, validation_batch_size
+                *_with_weights(validation_data), validation_steps, validation_batch_size
             )
             validation = Validation(feed, validation_steps, validation_freq, validation_minutes)
 
@@ -157,21 +149,8 @@ class Fitting(Trainer):
         def identity(stored: dict[str, Any] | None = None) -> dict[str, Any]:
             found = self._identity() | {"steps_per_epoch": steps_per_epoch}
             if isinstance(data, Corpus):
-                weighing = (
-                    None if weights is None else hashlib.sha256(weights.tobytes()).hexdigest()
-                )
-                return found | {
-                    "corpus": data.fingerprint(),
-                    "batches": [feed.steps_per_pass, shuffle],
-                    "sample_weight": weighing,
-                }
-            if stored and stored["corpus"] != _PIPELINE and count_of(data) < math.inf:
-                # That run read a data set whole, as a corpus. A generator may never end.
-                ends = (
-                    itertools.islice(data, MOST_TO_REPLAY) if isinstance(data, Replayed) else data
-                )
-                return stored | found | {"corpus": self._as_corpus(ends).fingerprint()}
-            return found | {"corpus": _PIPELINE}  # nothing can be known of one without reading it
+                return found | _corpus_identity(data, weights, feed, shuffle)
+            return self._pipeline_identity(data, found, stored)
 
         self._agree_with_chief(feed, identity)
         run = Run(feed, steps_per_epoch, epochs, minutes, self._blank_state(feed), identity)
@@ -392,6 +371,15 @@ class Fitting(Trainer):
             else getattr(loss, "__name__", type(loss).__name__),
         }
 
+    def _pipeline_identity(
+        self, data: Any, found: dict[str, Any], stored: dict[str, Any] | None
+    ) -> dict[str, Any]:
+        if stored and stored["corpus"] != _PIPELINE and count_of(data) < math.inf:
+            # That run read a data set whole, as a corpus. A generator may never end.
+            ends = itertools.islice(data, MOST_TO_REPLAY) if isinstance(data, Replayed) else data
+            return stored | found | {"corpus": self._as_corpus(ends).fingerprint()}
+        return found | {"corpus": _PIPELINE}  # nothing can be known of one without reading it
+
     def _agree_with_chief(self, feed: Feed, identity: Callable[[], dict[str, Any]]) -> None:
         """Workers must cut the same batches, though each may have drawn a seed of its own."""
         strategy = self.distribute_strategy
@@ -403,6 +391,22 @@ class Fitting(Trainer):
         )
         if chiefs != own:
             raise ValueError("This worker's corpus, tokenizers or options differ from the chief's.")
+
+
+def _corpus_identity(
+    corpus: Corpus, weights: np.ndarray | None, feed: Feed, shuffle: bool
+) -> dict[str, Any]:
+    return {
+        "corpus": corpus.fingerprint(),
+        "batches": [feed.steps_per_pass, shuffle],
+        "sample_weight": None if weights is None else hashlib.sha256(weights.tobytes()).hexdigest(),
+    }
+
+
+def _with_weights(data: Any) -> tuple[Any, Any, Any]:
+    """`validation_data` as `x`, `y` and weights. Three sentences or pairs are a corpus."""
+    is_triple = isinstance(data, tuple) and len(data) == 3
+    return data if is_triple and not isinstance(data[2], str | tuple) else (data, None, None)
 
 
 def _batch_sizes(
