@@ -138,7 +138,9 @@ class Experiment:
     def claim(self) -> None:
         corpora = {"train": self.train, "validation": self.validation} | self.tests
         sizes = {"epochs": self.epochs, "hidden_dim": self.hidden_dim, "n_best": self.n_best}
-        claim(self.folder, sizes | {name: part.fingerprint() for name, part in corpora.items()})
+        layer = {} if self.output == "softmax" else {"output": self.output}
+        fingerprints = {name: part.fingerprint() for name, part in corpora.items()}
+        claim(self.folder, sizes | layer | fingerprints)
 
     def write(self) -> str:
         self.claim()
