@@ -94,6 +94,11 @@ def test_the_end_of_a_joined_word_does_not_hide_title_case(usual):
     assert shown(" ".join(word.capitalize() for word in usual.split())) == [usual]
 
 
+@pytest.mark.parametrize("usual", ['"Open door."', "(Close it.)"])
+def test_nor_does_a_mark_before_the_first_word(usual):
+    assert shown(usual.title()) == [usual]
+
+
 @pytest.mark.parametrize("text", ["", " \n", "...", "2031", "🎉", "-", "\u200b", "%s: %d", "<br/>"])
 def test_nothing_to_translate_comes_back_as_it_is(text):
     assert shown(text) == []
