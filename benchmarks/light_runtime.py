@@ -1,6 +1,6 @@
 """The int8 export in the light install: its size, its loss of BLEU, and its speed on one core.
 
-    python -m benchmarks.light_runtime [PRESET] [--rounds 3]
+    python -m benchmarks.light_runtime [PRESET] [--rounds 3] [--shortlist 4000]
 
 Run it on Linux, with nothing else running. `KERASMT_DATA` must hold `newstest`.
 """
@@ -72,9 +72,13 @@ def footprint(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
     }
 
 
-def quality(preset: str, export: Path) -> Figures:
+def quality(preset: str, export: Path, whole: Path) -> Figures:
     news = text.news(2012)
-    models = {"Keras": kerasmt.Translator.from_preset(preset), "int8": kerasmt.runtime.load(export)}
+    models = {
+        "Keras": kerasmt.Translator.from_preset(preset),
+        "int8 with no shortlist": kerasmt.runtime.load(whole),
+        "int8": kerasmt.runtime.load(export),
+    }
     return {
         f"BLEU, {name}": {
             "median": corpus_bleu(model.translate(news.sources), [news.targets]).score
@@ -83,10 +87,11 @@ def quality(preset: str, export: Path) -> Figures:
     }
 
 
-def speed(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
+def speed(preset: str, export: Path, whole: Path, scratch: Path, rounds: int) -> Figures:
     for thread in Path("/proc/self/task").iterdir():  # the peers inherit it
         os.sched_setaffinity(int(thread.name), {0})
     ours, keras = kerasmt.runtime.load(export, threads=1), kerasmt.Translator.from_preset(preset)
+    unlisted = kerasmt.runtime.load(whole, threads=1)
     sources, few = (text.news(2012).sources[::stride] for stride in (STRIDE, T5_STRIDE))
     words, weights = len(" ".join(sources).split()), str(keras.backbone.count_params())
     figures: Figures = {}
@@ -102,22 +107,18 @@ def speed(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
             request = {"sources": sources, "beam_size": beam_size, "lengths": lengths}
             sides = {
                 "ours": timed(ours.translate, sources, beam_size, prose=False),
+                "no shortlist": timed(unlisted.translate, sources, beam_size, prose=False),
                 "CTranslate2": timed(alike, json.dumps(request)),
                 "Keras": timed(keras.translate, sources, beam_size, prose=False),
                 "ours, few": timed(ours.translate, few, beam_size, prose=False),
                 "t5": timed(t5, json.dumps({"sources": few, "beam_size": beam_size})),
             }
             seconds = alternate(sides, rounds)
-            figures |= {
-                f"Beam {beam_size}, words a second": spread(
-                    [words / each for each in seconds["ours"]]
-                ),
-                f"Beam {beam_size}, times CTranslate2": spread(
-                    seconds["CTranslate2"], seconds["ours"]
-                ),
-                f"Beam {beam_size}, times t5-small": spread(seconds["t5"], seconds["ours, few"]),
-                f"Beam {beam_size}, times Keras": spread(seconds["Keras"], seconds["ours"]),
-            }
+            ours_seconds, name = seconds["ours"], f"Beam {beam_size}"
+            figures[f"{name}, words a second"] = spread([words / each for each in ours_seconds])
+            for side in ("CTranslate2", "Keras", "no shortlist"):
+                figures[f"{name}, times {side}"] = spread(seconds[side], ours_seconds)
+            figures[f"{name}, times t5-small"] = spread(seconds["t5"], seconds["ours, few"])
     return figures
 
 
@@ -125,26 +126,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset", nargs="?", default=zoo.DEFAULT_PRESET)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--shortlist", default="4000")
     options = parser.parse_args()
+    command = [*KERASMT, "export", "--model", options.preset]
+    command += ["--format", "onnx", "--quantization", "int8"]
     with tempfile.TemporaryDirectory() as folder:
-        scratch, export = Path(folder), Path(folder, "export")
-        measure(
-            [
-                *KERASMT,
-                "export",
-                "--model",
-                options.preset,
-                "--output",
-                export,
-                "--format",
-                "onnx",
-                "--quantization",
-                "int8",
-            ]
-        )
+        scratch, export, whole = Path(folder), Path(folder, "export"), Path(folder, "whole")
+        measure([*command, "--output", export, "--shortlist", options.shortlist])
+        measure([*command, "--output", whole])
         figures = footprint(options.preset, export, scratch, options.rounds)
-        figures |= quality(options.preset, export)
-        figures |= speed(options.preset, export, scratch, options.rounds)
+        figures |= quality(options.preset, export, whole)
+        figures |= speed(options.preset, export, whole, scratch, options.rounds)
     print(processor(), markdown("Measure", figures, digits=2), sep="\n\n")
 
 

@@ -27,13 +27,16 @@ def export(
         str | None, typer.Option(help="tf_saved_model, the default, or onnx.")
     ] = None,
     quantization: Annotated[str | None, typer.Option(help="int8, for onnx.")] = None,
+    shortlist: Annotated[
+        int | None, typer.Option(help="Score only this many target tokens a batch, for onnx.")
+    ] = None,
 ) -> None:
     """Write a model in a form that runs without Keras."""
-    chosen_format(output, format, quantization)
+    chosen_format(output, format, quantization, shortlist)
     kind = {"format": format, "quantization": quantization}
     task = load_models(model, "export")
     if reads_sources(task):
-        task.export(output, beam_size=beam_size, length_penalty=length_penalty, **kind)
+        task.export(output, beam_size, length_penalty, shortlist=shortlist, **kind)
     else:
         task.export(output, **kind)
     report(f"Wrote {output}.")

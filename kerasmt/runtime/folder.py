@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 SETTINGS_FILE = "translator.json"
 WEIGHTS_FILE = "weights.bin"
 GRAPH_FILES = ("encode.onnx", "step.onnx")
+SHORTLIST_FILES = ("short_step.onnx", "shortlist.onnx")
 
 
 def is_export(folder: Path) -> bool:

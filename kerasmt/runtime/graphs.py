@@ -1,4 +1,4 @@
-"""An export's two graphs, in ONNX Runtime."""
+"""An export's graphs, in ONNX Runtime."""
 
 from collections.abc import Mapping
 
@@ -29,8 +29,18 @@ class _Graph:
 
 
 class DecoderGraphs:
-    def __init__(self, encode: str | bytes, step: str | bytes) -> None:
+    """With a `shortlist`, `step` reads that graph's outputs, and scores its tokens alone."""
+
+    def __init__(
+        self, encode: str | bytes, step: str | bytes, shortlist: str | bytes | None = None
+    ) -> None:
         self._encode, self.step = _Graph(encode), _Graph(step)
+        self._shortlist = _Graph(shortlist) if shortlist else None
+
+    def output_layer(self, source_ids: np.ndarray, required_ids: np.ndarray) -> Tensors:
+        """What `step` needs besides. Its `shortlist` has the tokens' ids, in rising order."""
+        inputs = {"source_ids": source_ids, "required_ids": required_ids}
+        return self._shortlist(inputs) if self._shortlist else {}
 
     def encode(self, source_ids: np.ndarray) -> Tensors:
         return self._encode({"source_ids": source_ids})

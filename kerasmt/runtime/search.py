@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kerasmt.requests import Request
-from kerasmt.runtime.graphs import STARTS, DecoderGraphs
+from kerasmt.runtime.graphs import STARTS, DecoderGraphs, Tensors
 from kerasmt.token_ids import Ints
 
 END = 0
@@ -69,22 +69,26 @@ def _continuations(
     return sums[each, best], parents[each, block], token_ids
 
 
-def _constrain(log_probs: np.ndarray, beams: Beams, request: Request, rows: Ints) -> None:
-    """Bar tokens in place. `rows` has the source of each beam."""
+def _constrain(
+    log_probs: np.ndarray, columns: Ints, beams: Beams, request: Request, rows: Ints
+) -> None:
+    """Bar tokens in place. `columns` has each column's token, and `rows` each beam's source."""
     by_beam, size = log_probs.reshape(*beams.lengths.shape, -1), request.no_repeat_ngram_size
     prefixes = request.prefixes.lists(rows) if request.prefixes is not None else [[]] * len(rows)
     for (beam, place), length in np.ndenumerate(beams.lengths):
         own, written = by_beam[beam, place], beams.token_ids[beam, place, :length]
         if length < len(prefixes[beam]):
-            own[np.arange(len(own)) != prefixes[beam][length]] = _IMPOSSIBLE
+            own[columns != prefixes[beam][length]] = _IMPOSSIBLE
         elif size and length >= size:
             runs = np.lib.stride_tricks.sliding_window_view(written, size)
-            own[runs[(runs[:, :-1] == written[length - size + 1 :]).all(axis=1), -1]] = _IMPOSSIBLE
+            repeats = runs[(runs[:, :-1] == written[length - size + 1 :]).all(axis=1), -1]
+            own[np.searchsorted(columns, repeats)] = _IMPOSSIBLE
 
 
 def _extended(
     beams: Beams,
     log_probs: np.ndarray,
+    columns: Ints,
     growing: np.ndarray,
     forced: np.ndarray,
     size: int,
@@ -92,13 +96,13 @@ def _extended(
 ) -> tuple[Beams, Ints, Ints]:
     """The new beams, their last tokens and their parents. A stopped one continues as itself."""
     free, each = growing & ~forced, np.arange(len(growing))[:, None]
-    sums, parents, token_ids = _continuations(
+    sums, parents, places = _continuations(
         log_probs, np.where(free, beams.log_probs, _IMPOSSIBLE), size
     )
     selves = np.broadcast_to(np.arange(free.shape[1]), free.shape)
     stopped = np.where(free, _IMPOSSIBLE, beams.log_probs)
     totals = np.hstack([stopped, np.where(sums > _BARRED, sums, _IMPOSSIBLE)])
-    parents, token_ids = np.hstack([selves, parents]), np.hstack([selves * END, token_ids])
+    parents, token_ids = np.hstack([selves, parents]), np.hstack([selves * END, columns[places]])
 
     best = _best(_scores(totals, (beams.lengths + growing)[each, parents], penalty), size)
     totals, parents, token_ids = totals[each, best], parents[each, best], token_ids[each, best]
@@ -109,10 +113,15 @@ def _extended(
 
 
 def best_hypotheses(
-    graphs: DecoderGraphs, request: Request, rows: Ints, size: int, penalty: float
+    graphs: DecoderGraphs,
+    request: Request,
+    rows: Ints,
+    size: int,
+    penalty: float,
+    output_layer: Tensors,
 ) -> Beams:
     """The best for each of those sources, with a beam of `size` for each of a source's starts."""
-    tensors = graphs.encode(request.sources.padded(rows))
+    tensors, columns = graphs.encode(request.sources.padded(rows)), output_layer.get("shortlist")
     forks = tensors[STARTS[0]].shape[1]
     log_prior, forced_lengths, token_ids = (tensors.pop(name).reshape(-1, 1) for name in STARTS)
     memory = [name for name in tensors if name.startswith("memory")]
@@ -125,14 +134,19 @@ def best_hypotheses(
     best = beams.at(active, 0 * active)
 
     while len(active):
-        new = graphs.step(tensors | {"token_ids": token_ids.ravel().astype(np.int32)})
+        new = graphs.step(
+            tensors | output_layer | {"token_ids": token_ids.ravel().astype(np.int32)}
+        )
         log_probs, width = new.pop("log_probs"), beams.lengths.shape[1]
+        columns = np.arange(log_probs.shape[1]) if columns is None else columns
         growing, forced = beams.growing(limits[active]), beams.lengths == forced_lengths[active]
         if request.is_constrained:
-            _constrain(log_probs, beams, request, sources[active])
+            _constrain(log_probs, columns, beams, request, sources[active])
             stuck = growing & forced & np.isneginf(log_probs[:, END]).reshape(growing.shape)
             beams = beams._replace(log_probs=np.where(stuck, _IMPOSSIBLE, beams.log_probs))
-        beams, token_ids, parents = _extended(beams, log_probs, growing, forced, size, penalty)
+        beams, token_ids, parents = _extended(
+            beams, log_probs, columns, growing, forced, size, penalty
+        )
         parents = parents + width * np.arange(len(active))[:, None]
         going = beams.growing(limits[active]).any(axis=1)
         if not going.all():

@@ -30,8 +30,12 @@ class ExportedTranslator(TextTranslator):
         try:
             self.source_tokenizer = _tokenizer(path, "source", settings)
             self.target_tokenizer = _tokenizer(path, "target", settings)
-            for name in (*folder.GRAPH_FILES, folder.WEIGHTS_FILE):
+            graph_files = list(folder.GRAPH_FILES)
+            if settings.get("shortlist"):
+                graph_files[1:] = folder.SHORTLIST_FILES
+            for name in (*graph_files, folder.WEIGHTS_FILE):
                 folder.read_file(path, name, settings)
+            self._shares_tokens = len({one["file"] for one in settings["tokenizers"].values()}) == 1
             self._defaults = {
                 key: settings[key] for key in ("beam_size", "length_penalty", "max_length")
             }
@@ -39,7 +43,7 @@ class ExportedTranslator(TextTranslator):
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
         check_flag("prose", self.prose)
-        self._graphs = DecoderGraphs(*(str(path / name) for name in folder.GRAPH_FILES))
+        self._graphs = DecoderGraphs(*(str(path / name) for name in graph_files))
 
     def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
         """As `Translator.translate`, with the export's settings of the search as the defaults."""
@@ -59,8 +63,9 @@ class ExportedTranslator(TextTranslator):
         drafts = [Draft("")] * len(sentences)
 
         def translate_batch(rows: Ints) -> None:
+            layer = self._graphs.output_layer(sources.padded(rows), self._required(request, rows))
             best = best_hypotheses(
-                self._graphs, request, rows, search.beam_size, search.length_penalty
+                self._graphs, request, rows, search.beam_size, search.length_penalty, layer
             )
             request.check_answered(rows, best.log_probs)
             for row, ids, *figures in zip(rows, *best, strict=True):
@@ -73,6 +78,12 @@ class ExportedTranslator(TextTranslator):
             is_shared = self.threads > 1 and len(batches) > 1
             list((pool.map if is_shared else map)(translate_batch, batches))
         return drafts
+
+    def _required(self, request: Request, rows: Ints) -> Ints:
+        """What no shortlist may lack: the end, the prefixes, and whatever could be copied."""
+        texts = (request.prefixes, request.sources if self._shares_tokens else None)
+        ids = [text.padded(rows).ravel() for text in texts if text is not None]
+        return np.concatenate([[END], *ids], dtype=np.int32)
 
 
 def _tokenizer(path: Path, side: str, settings: dict[str, Any]) -> Tokenizer:

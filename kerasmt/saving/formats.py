@@ -11,7 +11,10 @@ _OTHER_SUFFIXES = (".onnx", ".ort", ".tflite", ".xml", ".pt2", ".pb", ".keras", 
 
 
 def chosen_format(
-    path: str | os.PathLike[str], format: str | None, quantization: str | None
+    path: str | os.PathLike[str],
+    format: str | None,
+    quantization: str | None,
+    shortlist: int | None = None,
 ) -> str:
     if format is None and Path(path).suffix.lower() in _OTHER_SUFFIXES:
         raise ValueError(
@@ -22,6 +25,7 @@ def chosen_format(
     check_choice("format", format, (SAVED_MODEL, ONNX))
     if quantization is not None:
         check_choice("quantization", quantization, ("int8",))
-        if format != ONNX:
-            raise ValueError('quantization needs format="onnx" (--format onnx).')
+    for option, value in {"quantization": quantization, "shortlist": shortlist}.items():
+        if value is not None and format != ONNX:
+            raise ValueError(f'{option} needs format="onnx" (--format onnx).')
     return format

@@ -193,6 +193,7 @@ class Translating(TextTranslator, Infers):
         *,
         format: str | None = None,
         quantization: str | None = None,
+        shortlist: int | None = None,
     ) -> None:
         """Write a folder that translates without Keras, with these settings of its search.
 
@@ -207,18 +208,20 @@ class Translating(TextTranslator, Infers):
             max_length: As for `translate`.
             format: `"tf_saved_model"`, which is the default, or `"onnx"`.
             quantization: `"int8"` makes an ONNX export a quarter of the size, and faster.
+            shortlist: An ONNX export scores only this many target tokens for each batch, which
+                is faster and may change some words. Try half of the vocabulary.
         """
         options = SearchOptions(beam_size, length_penalty).checked()
         if max_length is not None:
             check_count("max_length", max_length, most=MAX_TOKENS)
-        is_onnx = chosen_format(filepath, format, quantization) == ONNX
+        is_onnx = chosen_format(filepath, format, quantization, shortlist) == ONNX
         if not self._writes_files():
             return
         model = (self._inference.backbones, self.preprocessor, filepath, options, max_length)
         if is_onnx:
             from kerasmt.saving.onnx.folder import export_onnx  # its converter is slow to import
 
-            export_onnx(*model, quantization, self.prose, self._origins())
+            export_onnx(*model, quantization, shortlist, self.prose, self._origins())
         else:
             export_translator(*model)
 

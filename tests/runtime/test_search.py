@@ -73,7 +73,7 @@ def test_both_searches_find_the_same(seed, beam_size, penalty, forks, has_prefix
     expected = [
         field[:, 0] for field in in_keras(*model, limits, options, _constraints(request, rows))
     ]
-    found = best_hypotheses(as_graphs(*model), request, rows, beam_size, penalty)
+    found = best_hypotheses(as_graphs(*model), request, rows, beam_size, penalty, {})
     for ours, theirs in zip(found[1:], expected[1:], strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-5)
     # The same steps in another order have the same sum.

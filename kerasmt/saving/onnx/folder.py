@@ -11,10 +11,12 @@ import numpy as np
 import kerasmt
 from kerasmt import atomic
 from kerasmt.models.backbone import Backbone
+from kerasmt.options import check_count
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.saving import card
 from kerasmt.saving.onnx.graphs import DecoderFunctions, converted
+from kerasmt.saving.onnx.shortlist import shortlist_graphs
 from kerasmt.saving.onnx.weights import WeightsFile
 from kerasmt.search import SearchOptions
 from kerasmt.text.preprocessor import TranslatorPreprocessor
@@ -54,18 +56,24 @@ def _agrees(functions: DecoderFunctions, graphs: DecoderGraphs) -> bool:
     return True
 
 
-def _graph_files(backbones: Sequence[Backbone], in_int8: bool) -> dict[str, bytes]:
+def _graph_files(
+    backbones: Sequence[Backbone], in_int8: bool, source_size: int, shortlist: int | None
+) -> dict[str, bytes]:
     functions = DecoderFunctions(backbones)
     refusal = "This model does not convert to ONNX: {}. Export a SavedModel."
     try:
         models = [converted(functions.encode), converted(functions.step)]
-        agrees = _agrees(functions, DecoderGraphs(*(model.SerializeToString() for model in models)))
+        graphs = DecoderGraphs(*(model.SerializeToString() for model in models))
+        agrees = _agrees(functions, graphs)
     except Exception as error:  # neither library has one class for its errors
         raise ValueError(refusal.format(str(error).strip().partition("\n")[0][:300])) from error
     if not agrees:
         raise ValueError(refusal.format("the converted graphs give other probabilities"))
-    weights, files = WeightsFile(in_int8), {}
-    for name, model in zip(folder.GRAPH_FILES, models, strict=True):
+    weights, files, names = WeightsFile(in_int8), {}, list(folder.GRAPH_FILES)
+    if shortlist:
+        models += shortlist_graphs(models[1], graphs, source_size, shortlist, in_int8)
+        names += folder.SHORTLIST_FILES
+    for name, model in zip(names, models, strict=True):
         weights.take_from(model)
         files[name] = model.SerializeToString()
     return files | {folder.WEIGHTS_FILE: bytes(weights.content)}
@@ -78,6 +86,7 @@ def export_onnx(
     options: SearchOptions,
     max_length: int | None,
     quantization: str | None,
+    shortlist: int | None,
     prose: bool,
     origins: list[dict[str, str]],
 ) -> None:
@@ -87,6 +96,8 @@ def export_onnx(
         raise FileExistsError(
             f"{path} is not an ONNX export, and holds other files. Choose a new folder."
         )
+    if shortlist is not None:
+        check_count("shortlist", shortlist, most=preprocessor.target_tokenizer.vocabulary_size())
     tokenizers: dict[str, dict[str, Any]] = {}
     files: dict[str, bytes] = {}
     for side in ("source", "target"):
@@ -97,11 +108,13 @@ def export_onnx(
             (name for name, same in files.items() if same == content), tokenizers[side]["file"]
         )
         tokenizers[side]["file"], files[name] = name, content
-    files |= _graph_files(backbones, quantization == "int8")
+    source_size = preprocessor.source_tokenizer.vocabulary_size()
+    files |= _graph_files(backbones, quantization == "int8", source_size, shortlist)
     settings = {
         "format_version": folder.FORMAT_VERSION,
         "kerasmt_version": kerasmt.__version__,
         "quantization": quantization,
+        "shortlist": shortlist and int(shortlist),
         "prose": prose,
         "beam_size": options.beam_size,
         "length_penalty": options.length_penalty,
