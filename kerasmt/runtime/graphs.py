@@ -11,12 +11,13 @@ Tensors = dict[str, np.ndarray]
 
 
 class _Graph:
-    def __init__(self, model: str | bytes) -> None:
+    def __init__(self, model: str | bytes, keeps_memory: bool = True) -> None:
         options = onnxruntime.SessionOptions()
         # With no pool of its own it survives a fork, and whole batches share the cores better.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # shapes change at every call
+        options.enable_cpu_mem_arena = keeps_memory
         # Without VNNI, x86 processors would overflow in products of full 8-bit numbers.
         options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
@@ -32,10 +33,15 @@ class DecoderGraphs:
     """With a `shortlist`, `step` reads that graph's outputs, and scores its tokens alone."""
 
     def __init__(
-        self, encode: str | bytes, step: str | bytes, shortlist: str | bytes | None = None
+        self,
+        encode: str | bytes,
+        step: str | bytes,
+        shortlist: str | bytes | None = None,
+        threads: int = 1,
     ) -> None:
-        self._encode, self.step = _Graph(encode), _Graph(step)
-        self._shortlist = _Graph(shortlist) if shortlist else None
+        # Several threads would break the encoder's large blocks up, and its pool would grow.
+        self._encode, self.step = _Graph(encode, keeps_memory=threads == 1), _Graph(step)
+        self._shortlist = _Graph(shortlist, keeps_memory=False) if shortlist else None
 
     def output_layer(self, source_ids: np.ndarray, required_ids: np.ndarray) -> Tensors:
         """What `step` needs besides. Its `shortlist` has the tokens' ids, in rising order."""

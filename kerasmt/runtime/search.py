@@ -35,8 +35,6 @@ def _scores(log_probs: np.ndarray, lengths: Ints, penalty: float) -> np.ndarray:
 
 def _best(values: np.ndarray, count: int) -> Ints:
     """The places of each row's greatest values. Of equal ones, the first comes first."""
-    if count == 1:
-        return values.argmax(axis=1)[:, None]
     return np.argsort(-values, axis=1, kind="stable")[:, :count]
 
 
@@ -99,17 +97,29 @@ def _extended(
     sums, parents, places = _continuations(
         log_probs, np.where(free, beams.log_probs, _IMPOSSIBLE), size
     )
-    selves = np.broadcast_to(np.arange(free.shape[1]), free.shape)
-    stopped = np.where(free, _IMPOSSIBLE, beams.log_probs)
-    totals = np.hstack([stopped, np.where(sums > _BARRED, sums, _IMPOSSIBLE)])
-    parents, token_ids = np.hstack([selves, parents]), np.hstack([selves * END, columns[places]])
-
-    best = _best(_scores(totals, (beams.lengths + growing)[each, parents], penalty), size)
-    totals, parents, token_ids = totals[each, best], parents[each, best], token_ids[each, best]
+    sums, token_ids = np.where(sums > _BARRED, sums, _IMPOSSIBLE), columns[places]
+    if size == 1:  # there is nothing to rank
+        totals, token_ids = np.where(free, sums, beams.log_probs), np.where(free, token_ids, END)
+    else:
+        selves = np.broadcast_to(np.arange(free.shape[1]), free.shape)
+        totals = np.hstack([np.where(free, _IMPOSSIBLE, beams.log_probs), sums])
+        parents, token_ids = np.hstack([selves, parents]), np.hstack([selves * END, token_ids])
+        best = _best(_scores(totals, (beams.lengths + growing)[each, parents], penalty), size)
+        totals, parents, token_ids = totals[each, best], parents[each, best], token_ids[each, best]
     old, grew = beams.at(each, parents), growing[each, parents]
     old.token_ids[*np.nonzero(grew), old.lengths[grew]] = token_ids[grew]
     finished = old.finished | (grew & (token_ids == END))
     return Beams(old.token_ids, old.lengths + grew, totals, finished), token_ids, parents
+
+
+def _with_gaps_filled(going: np.ndarray, memory: list[np.ndarray]) -> Ints:
+    """The beams that go on. The last ones take the gaps, so that little of `memory` must move."""
+    kept = np.arange(np.count_nonzero(going))
+    gaps = np.flatnonzero(~going[kept])
+    kept[gaps] = np.flatnonzero(going)[len(kept) - len(gaps) :]
+    for tensor in memory:
+        tensor[gaps] = tensor[kept[gaps]]
+    return kept
 
 
 def best_hypotheses(
@@ -152,9 +162,10 @@ def best_hypotheses(
         if not going.all():
             for field, found in zip(best, beams.at(~going, 0), strict=True):
                 field[active[~going]] = found
-            beams, active = beams.at(going), active[going]
-            token_ids, parents = token_ids[going], parents[going]
-            tensors |= {name: tensors[name][going] for name in memory}
+            kept = _with_gaps_filled(going, [tensors[name] for name in memory])
+            beams, active = beams.at(kept), active[kept]
+            token_ids, parents = token_ids[kept], parents[kept]
+            tensors |= {name: tensors[name][: len(kept)] for name in memory}
         if parents.size != growing.size or parents.shape[1] != width:
             new |= {name: tensors[name] for name in constants}
         tensors |= {name: tensor[parents.ravel()] for name, tensor in new.items()}

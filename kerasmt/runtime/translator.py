@@ -19,7 +19,7 @@ from kerasmt.token_ids import Ints, check_lengths
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
 _MOST_HYPOTHESES = 80
-_MOST_TOKENS = 1536
+_MOST_TOKENS = 1280
 
 
 class ExportedTranslator(TextTranslator):
@@ -43,7 +43,8 @@ class ExportedTranslator(TextTranslator):
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
         check_flag("prose", self.prose)
-        self._graphs = DecoderGraphs(*(str(path / name) for name in graph_files))
+        encode, step, *shortlist = (str(path / name) for name in graph_files)
+        self._graphs = DecoderGraphs(encode, step, next(iter(shortlist), None), threads)
 
     def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
         """As `Translator.translate`, with the export's settings of the search as the defaults."""

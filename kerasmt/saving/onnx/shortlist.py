@@ -16,6 +16,8 @@ _CANDIDATES = 64  # for each source token
 _REPEATS, _STEPS = 3, 6  # a token that stands alone draws out fewer of its translations
 _PROBES_IN_A_BATCH = 100
 _COMMON_VOTES = 30  # the commonest target token gets as many as from 30 source tokens
+# Seven bits, since x86 processors without VNNI overflow on eight in a matrix that is not constant.
+_LARGEST_STEP = 63
 
 # A source token gives its candidates 1, 1/2, 1/3... votes, and the most voted tokens are chosen.
 _CHOICE = """
@@ -39,18 +41,10 @@ _CHOICE = """
 """
 _FLOAT_TABLE = "output_table = Transpose (rows)"
 _FLOAT_PRODUCT = "product = MatMul (features, output_table)"
-# Seven bits, since x86 processors without VNNI overflow on eight in a matrix that is not constant.
 _INT8_TABLE = """
-    most = Constant <value_float = 63.0> ()
-    least = Constant <value_float = 1e-12> ()
-    sizes = Abs (rows)
-    largest = ReduceMax (sizes, flat)
-    positive = Max (largest, least)
-    row_scales = Div (positive, most)
-    output_scales = Reshape (row_scales, flat)
-    scaled = Div (rows, row_scales)
-    rounded = Round (scaled)
-    steps = Cast <to = 3> (rounded)
+    output_scales = Gather (row_scales, shortlist)
+    output_zeros = Gather (row_zeros, shortlist)
+    steps = QuantizeLinear <axis = 0> (rows, output_scales, output_zeros)
     output_table = Transpose (steps)
 """
 _INT8_PRODUCT = """
@@ -140,5 +134,8 @@ def shortlist_graphs(
         "common_votes": (_COMMON_VOTES / (ranks + 1)).astype(np.float32),
         "size": np.array([size], np.int64),
     }
+    if in_int8:
+        constants["row_scales"] = np.maximum(np.abs(table).max(axis=1), 1e-12) / _LARGEST_STEP
+        constants["row_zeros"] = np.zeros(len(table), np.int8)
     choice.graph.initializer.extend(map(numpy_helper.from_array, constants.values(), constants))
     return [step, choice]
