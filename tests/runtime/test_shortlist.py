@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -48,6 +50,13 @@ def test_it_holds_the_translations_and_whatever_a_prefix_needs(model, folder):
 def test_the_output_table_is_still_stored_once(model, folder):
     bytes_a_weight = (folder / "weights.bin").stat().st_size / model.backbone.count_params()
     assert bytes_a_weight < (1.1 if "int8" in (folder / "translator.json").read_text() else 4.1)
+
+
+@pytest.mark.parametrize("name", ["shortlist.onnx", "short_step.onnx"])
+def test_a_damaged_graph_is_named(folder, tmp_path, name):
+    (shutil.copytree(folder, tmp_path / "copy") / name).write_bytes(b"damaged")
+    with pytest.raises(ValueError, match=name):
+        kerasmt.runtime.load(tmp_path / "copy")
 
 
 @pytest.mark.parametrize("name", ["cho", "rctm1", "rctm2", "transformer"])

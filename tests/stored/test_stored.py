@@ -57,8 +57,9 @@ def test_a_run_of_the_first_format_resumes(tmp_path, monkeypatch):
     assert resumed == pytest.approx(EXPECTED["resumed"], rel=1e-4)
 
 
-def test_an_onnx_export_of_the_first_format_translates():
-    export = kerasmt.runtime.load(FIRST.with_name("onnx_v1"))
+@pytest.mark.parametrize("name", ["onnx_v1", "onnx_v1_shortlist"])
+def test_an_onnx_export_of_the_first_format_translates(name):
+    export = kerasmt.runtime.load(FIRST.with_name(name))
     assert export.translate(PAIRS.sources) == PAIRS.targets
 
 
