@@ -82,7 +82,8 @@ sets elsewhere, so do not score this model on them.
 ## Recipe
 
 It trained for {steps:,} steps, which took {hours:.1f} hours on two cores and covered
-{tokens:.0f} million target tokens. `recipe.json` has its curve of BLEU by tokens. In a checkout:
+{tokens:.0f} million target tokens.{origin}
+`recipe.json` has its curve of BLEU by tokens. In a checkout:
 
 {commands}
 """
@@ -181,6 +182,7 @@ def main() -> None:
         steps=sum(each["steps"] for each in runs),
         hours=sum(each["Hours"] for each in runs),
         tokens=sum(each["Millions of tokens"] for each in runs),
+        origin=" It began from `general_en_fr`, whose run must come first." * options.reverse,
         commands="\n".join(
             f"    python -m benchmarks.general.train {each['arguments']} --steps {each['steps']}\n"
             f"    python -m benchmarks.general.ship {arguments}"
