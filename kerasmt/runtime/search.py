@@ -158,7 +158,7 @@ def best_hypotheses(
             beams, log_probs, columns, growing, forced, size, penalty
         )
         parents = parents + width * np.arange(len(active))[:, None]
-        going = beams.growing(limits[active]).any(axis=1)
+        going = np.asarray(beams.growing(limits[active]).any(axis=1))
         if not going.all():
             for field, found in zip(best, beams.at(~going, 0), strict=True):
                 field[active[~going]] = found
