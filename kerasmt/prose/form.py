@@ -16,7 +16,7 @@ _AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(_TITLES)})\.? $")
 _PAUSE = re.compile(r"(?:\s?(?:[,;:]|\.{2,}))+$")
 _OWN_STOP = re.compile(r"[\s.,;:!。]+$")
 _FIRST_LETTER = re.compile(rf"[\s\"'(«¿¡{MARKUP}]*+([^\W\d_])")
-_LEADING_WORD = re.compile(r"(?<!\w['-])\b[^\W\d_]+")  # and not the ends of "It's Well-known"
+_LEADING_WORD = re.compile(r"(\s?)(?<!\w['-])\b([^\W\d_]+)")  # not the ends of "It's Well-known"
 _SHORTEST_TITLED_WORD = 4
 
 
@@ -38,7 +38,11 @@ def with_first_letter(text: str, change: Callable[[str], str]) -> str:
 
 def _is_title(sentence: str) -> bool:
     """A title leaves small words alone, but so does "Go to New York.", which has a stop."""
-    words, has_stop = _LEADING_WORD.findall(sentence), sentence.endswith(".")
+    # Programs that capitalise after each space miss a word that follows a quotation mark.
+    words = [
+        word for space, word in _LEADING_WORD.findall(f" {sentence}") if space or word.istitle()
+    ]
+    has_stop = sentence.endswith(".")
     small = [word for word in words if word.islower()]
     later = [word for word in words[1:] if word.istitle()]
     return len(later) > len(small) and all(

@@ -89,7 +89,9 @@ def test_the_form_changes_nothing_but_the_form(text, result):
     assert answering("Ferme la porte.", text).text == result
 
 
-@pytest.mark.parametrize("usual", ["Don't close the door.", "Close the well-made door."])
+@pytest.mark.parametrize(
+    "usual", ["Don't close the door.", "Close the well-made door.", 'Close the "front" door.']
+)
 def test_the_end_of_a_joined_word_does_not_hide_title_case(usual):
     assert shown(" ".join(word.capitalize() for word in usual.split())) == [usual]
 
