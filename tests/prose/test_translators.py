@@ -54,6 +54,14 @@ def test_the_form_of_a_sentence_does_not_change_its_meaning(either):
     assert either.translate("“Don’t go.”") == either.translate('"Don\'t go."')
 
 
+def test_the_french_to_english_preset_takes_prose_too():
+    translator = kerasmt.Translator.from_preset("general_fr_en")
+    letter = "Le patient est malade. LA PORTE EST OUVERTE\n\n- J’ai vu {name} en 1998."
+    assert translator.translate(letter) == (
+        "The patient is sick. THE DOOR IS OPEN\n\n- I saw {name} in 1998."
+    )
+
+
 NOT_LEARNED = pytest.mark.xfail(strict=True, reason="general_en_fr has not learned this word")
 
 
