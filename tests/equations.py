@@ -183,6 +183,14 @@ def self_attention_encoder(encoder, words):
     return h, h.mean(axis=0)
 
 
+def ssru(unit, inputs):
+    cells = [0]
+    for x in inputs:
+        f = 1 / (1 + np.exp(-affine(unit.forget, x)))
+        cells.append(f * cells[-1] + (1 - f) * affine(unit.candidate, x))
+    return np.maximum(cells[1:], 0)
+
+
 def transformer(model, source, target):
     heads = model.options["num_heads"]
 
@@ -193,10 +201,15 @@ def transformer(model, source, target):
         return attention.query, attention.key, attention.value, attention.join
 
     h, _ = self_attention_encoder(model.encoder, words(model.source_embedding, [*source, 0]))
-    x = placed(words(model.target_embedding, [0, *target]))
+    is_recurrent = model.options["decoder"] == "recurrent"
+    x = words(model.target_embedding, [0, *target])
+    x = x if is_recurrent else placed(x)
     for layer in model.decoder_layers:
         normed = layer_norm(layer.norms[0], x)
-        x = x + multi_head(parts(layer.self_attention), heads, normed, normed, causal=True)
+        if is_recurrent:
+            x = x + ssru(layer.recurrence, normed)
+        else:
+            x = x + multi_head(parts(layer.self_attention), heads, normed, normed, causal=True)
         x = x + multi_head(parts(layer.cross_attention), heads, layer_norm(layer.norms[1], x), h)
         inner = affine(layer.expand, layer_norm(layer.norms[2], x))
         x = x + affine(layer.contract, np.maximum(inner, 0))

@@ -1,6 +1,6 @@
 """Vaswani et al. (2017), "Attention Is All You Need"."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import keras
 from keras import ops
@@ -16,14 +16,18 @@ from kerasmt.layers.sequences import (
     sentence_lengths,
     sentence_mask,
 )
+from kerasmt.layers.simple_recurrence import SimplerRecurrentUnit
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_count
+from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count
 from kerasmt.registry import register
 
 
 class KeysAndValues(NamedTuple):
     keys: Tensor  # (rows, heads, positions, head_dim)
     values: Tensor
+
+
+Past: TypeAlias = KeysAndValues | Tensor  # what a layer keeps of the target: those, or a cell
 
 
 class Memory(NamedTuple):
@@ -68,10 +72,16 @@ class MultiHeadAttention(BuiltLayer):
 class DecoderLayer(BuiltLayer):
     """x += attend(norm(x), the target so far); x += attend(norm(x), source); x += FFN(norm(x))"""
 
-    def __init__(self, width: int, inner_dim: int, num_heads: int, dropout: float) -> None:
+    def __init__(
+        self, width: int, inner_dim: int, num_heads: int, dropout: float, is_recurrent: bool
+    ) -> None:
         super().__init__()
         self.norms = [layer_norm(width) for _ in range(3)]
-        self.self_attention = MultiHeadAttention(width, num_heads)
+        if is_recurrent:
+            self.recurrence = SimplerRecurrentUnit(width)
+        else:
+            self.self_attention = MultiHeadAttention(width, num_heads)
+        self.is_recurrent = is_recurrent
         self.cross_attention = MultiHeadAttention(width, num_heads)
         self.expand = dense(width, inner_dim, activation="relu")
         self.contract = dense(inner_dim, width)
@@ -82,23 +92,27 @@ class DecoderLayer(BuiltLayer):
         x: Tensor,
         source: KeysAndValues,
         keep: Tensor,
-        past: KeysAndValues | None = None,
+        past: Past | None = None,
         training: bool = False,
-    ) -> tuple[Tensor, KeysAndValues, Tensor]:
-        """Return the states, the target's keys and values so far, and the weights on the source."""
-        normed = self.norms[0](x)
-        seen = self.self_attention.project(normed)
+    ) -> tuple[Tensor, Past, Tensor]:
+        """Return the states, what is kept of the target so far, and the weights on the source."""
+        read_target = self.recurrence if self.is_recurrent else self._attend_to_target
+        history, seen = read_target(self.norms[0](x), past)
+        x += self.dropout(history, training=training)
+        context, weights = self.cross_attention(self.norms[1](x), source, keep[:, None, None, :])
+        x += self.dropout(context, training=training)
+        x += self.dropout(self.contract(self.expand(self.norms[2](x))), training=training)
+        return x, seen, weights
+
+    def _attend_to_target(self, x: Tensor, past: Past | None) -> tuple[Tensor, KeysAndValues]:
+        seen = self.self_attention.project(x)
         if past is not None:
             seen = KeysAndValues(
                 *(ops.concatenate(both, axis=2) for both in zip(past, seen, strict=True))
             )
         new, total = ops.shape(x)[1], ops.shape(seen.keys)[2]
         not_ahead = positions(total) <= ops.transpose(positions(new)) + (total - new)
-        x += self.dropout(self.self_attention(normed, seen, not_ahead)[0], training=training)
-        context, weights = self.cross_attention(self.norms[1](x), source, keep[:, None, None, :])
-        x += self.dropout(context, training=training)
-        x += self.dropout(self.contract(self.expand(self.norms[2](x))), training=training)
-        return x, seen, weights
+        return self.self_attention(x, seen, not_ahead)[0], seen
 
 
 @register
@@ -129,6 +143,8 @@ class Transformer(Backbone):
         output: `"softmax"` or `"class_factored"`.
         dropout: On word vectors and on each term of a sum.
         shared_vocabulary: Both sides read one table of word vectors.
+        decoder: `"attention"`, or `"recurrent"` to read the target so far with an SSRU and no
+            sinusoids. Its state does not grow, so it translates faster.
     """
 
     peak_learning_rate = 0.002
@@ -147,6 +163,7 @@ class Transformer(Backbone):
         output: str = "softmax",
         dropout: float = 0.0,
         shared_vocabulary: bool = False,
+        decoder: str = "attention",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -155,7 +172,8 @@ class Transformer(Backbone):
         check_count("num_decoder_layers", depth, most=MAX_DEPTH)
         check_count("intermediate_dim", inner_dim, most=4 * MAX_WIDTH)
         check_count("num_heads", num_heads, most=hidden_dim)
-        width = embedding_dim or hidden_dim
+        check_choice("decoder", decoder, ("attention", "recurrent"))
+        width, self.is_recurrent = embedding_dim or hidden_dim, decoder == "recurrent"
         self.source_embedding = TokenEmbedding(source_vocabulary_size, width, dropout)
         self.target_embedding = target_embedding(
             self.source_embedding, target_vocabulary_size, shared_vocabulary
@@ -163,7 +181,8 @@ class Transformer(Backbone):
         self.widen = dense(width, hidden_dim, use_bias=False) if width != hidden_dim else None
         self.encoder = SelfAttentionEncoder(hidden_dim, num_layers, num_heads, inner_dim, dropout)
         self.decoder_layers = [
-            DecoderLayer(hidden_dim, inner_dim, num_heads, dropout) for _ in range(depth)
+            DecoderLayer(hidden_dim, inner_dim, num_heads, dropout, self.is_recurrent)
+            for _ in range(depth)
         ]
         self.decoder_norm = layer_norm(hidden_dim)
         self.output_layer = output_layer(output, self.target_embedding, hidden_dim, tie_embeddings)
@@ -185,13 +204,16 @@ class Transformer(Backbone):
         return self._read(source_ids)[1]
 
     def initial_state(self, memory: Memory) -> Starts:
-        """The state is each layer's keys and values for the target so far, and so starts empty."""
+        """Blank cells, or each layer's keys and values for a target that is still empty."""
+        if self.is_recurrent:
+            shape = ops.shape(memory.keep)[0], 1, self.encoder.output_dim
+            return Starts(tuple(ops.zeros(shape, self.compute_dtype) for _ in memory.sources))
         return Starts(keras.tree.map_structure(lambda cache: cache[:, :, :0], memory.sources))
 
     def step(
-        self, token_ids: Tensor, state: tuple[KeysAndValues, ...], memory: Memory
-    ) -> tuple[Tensor, tuple[KeysAndValues, ...]]:
-        time = ops.shape(state[0].keys)[2]
+        self, token_ids: Tensor, state: tuple[Past, ...], memory: Memory
+    ) -> tuple[Tensor, tuple[Past, ...]]:
+        time = 0 if self.is_recurrent else ops.shape(state[0].keys)[2]
         x, caches = self._placed(self.target_embedding(token_ids[:, None]), time), []
         for layer, source, past in zip(self.decoder_layers, memory.sources, state, strict=True):
             x, cache, _ = layer(x, source, memory.keep, past)
@@ -202,7 +224,8 @@ class Transformer(Backbone):
         return self.widen(words) if self.widen else words
 
     def _placed(self, words: Tensor, first: int | Tensor = 0) -> Tensor:
-        return self.encoder.placed(self._widened(words), first)
+        words = self._widened(words)
+        return words if self.is_recurrent else self.encoder.placed(words, first)
 
     def _read(self, source_ids: Tensor, training: bool = False) -> tuple[Tensor, Tensor]:
         words = self._widened(self.source_embedding(source_ids, training=training))

@@ -28,6 +28,7 @@ VARIATIONS = [
     ("rctm1", {"cell": "gru", "tie_embeddings": True}),
     ("rctm2", {"length_model": "logistic", "cell": "lstm", "output": "class_factored"}),
     ("transformer", {"embedding_dim": None, "num_heads": 2, "num_decoder_layers": 1}),
+    ("transformer", {"decoder": "recurrent"}),
     ("rnn", {"cell": "rnn", "num_layers": 2, "output": "class_factored"}),
     ("feedforward", {"order": 3, "direct_connections": True}),
 ]
