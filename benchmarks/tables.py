@@ -138,6 +138,7 @@ class Experiment:
     def claim(self) -> None:
         corpora = {"train": self.train, "validation": self.validation} | self.tests
         sizes = {"epochs": self.epochs, "hidden_dim": self.hidden_dim, "n_best": self.n_best}
+        # The default is left out, so that a run from before the option still resumes.
         layer = {} if self.output == "softmax" else {"output": self.output}
         fingerprints = {name: part.fingerprint() for name, part in corpora.items()}
         claim(self.folder, sizes | layer | fingerprints)

@@ -10,12 +10,12 @@ from kerasmt.trust import check_format
 FORMAT_VERSION = 1
 SETTINGS_FILE = "translator.json"
 WEIGHTS_FILE = "weights.bin"
-GRAPH_FILES = ("encode.onnx", "step.onnx")
-SHORTLIST_FILES = ("short_step.onnx", "shortlist.onnx")
+ENCODE_FILE, STEP_FILE = "encode.onnx", "step.onnx"
+SHORT_STEP_FILE, SHORTLIST_FILE = "short_step.onnx", "shortlist.onnx"
 
 
 def is_export(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in (SETTINGS_FILE, GRAPH_FILES[1]))
+    return any((folder / name).is_file() for name in (SETTINGS_FILE, STEP_FILE))
 
 
 def checksum(content: bytes) -> str:

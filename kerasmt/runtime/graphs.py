@@ -11,15 +11,14 @@ Tensors = dict[str, np.ndarray]
 
 
 class _Graph:
-    def __init__(self, model: str | bytes, keeps_memory: bool = True) -> None:
+    def __init__(self, model: str | bytes, may_overflow: bool, keeps_memory: bool = True) -> None:
         options = onnxruntime.SessionOptions()
         # With no pool of its own it survives a fork, and whole batches share the cores better.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # shapes change at every call
         options.enable_cpu_mem_arena = keeps_memory
-        # Without VNNI, x86 processors would overflow in products of full 8-bit numbers.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        options.add_session_config_entry("session.x64quantprecision", str(int(may_overflow)))
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self.inputs = [each.name for each in self._session.get_inputs()]
         self.outputs = [each.name.removeprefix("next_") for each in self._session.get_outputs()]
@@ -30,7 +29,10 @@ class _Graph:
 
 
 class DecoderGraphs:
-    """With a `shortlist`, `step` reads that graph's outputs, and scores its tokens alone."""
+    """With a `shortlist`, `step` reads that graph's outputs, and scores its tokens alone.
+
+    Weights of eight full bits `may_overflow` on x86 without VNNI, and get a slower product there.
+    """
 
     def __init__(
         self,
@@ -38,10 +40,12 @@ class DecoderGraphs:
         step: str | bytes,
         shortlist: str | bytes | None = None,
         threads: int = 1,
+        may_overflow: bool = True,
     ) -> None:
         # Several threads would break the encoder's large blocks up, and its pool would grow.
-        self._encode, self.step = _Graph(encode, keeps_memory=threads == 1), _Graph(step)
-        self._shortlist = _Graph(shortlist, keeps_memory=False) if shortlist else None
+        self._encode = _Graph(encode, may_overflow, keeps_memory=threads == 1)
+        self.step, self.has_shortlist = _Graph(step, may_overflow), bool(shortlist)
+        self._shortlist = _Graph(shortlist, may_overflow, keeps_memory=False) if shortlist else None
 
     def output_layer(self, source_ids: np.ndarray, required_ids: np.ndarray) -> Tensors:
         """What `step` needs besides. Its `shortlist` has the tokens' ids, in rising order."""

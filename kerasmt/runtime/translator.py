@@ -12,7 +12,7 @@ from kerasmt.prose.results import Draft, Vocabulary
 from kerasmt.prose.translator import Texts, TextTranslator
 from kerasmt.requests import Request, SearchSettings
 from kerasmt.runtime import folder
-from kerasmt.runtime.graphs import DecoderGraphs
+from kerasmt.runtime.graphs import DecoderGraphs, Tensors
 from kerasmt.runtime.search import END, best_hypotheses
 from kerasmt.runtime.tokenizers import Tokenizer, read_tokenizer
 from kerasmt.token_ids import Ints, check_lengths
@@ -30,10 +30,8 @@ class ExportedTranslator(TextTranslator):
         try:
             self.source_tokenizer = _tokenizer(path, "source", settings)
             self.target_tokenizer = _tokenizer(path, "target", settings)
-            graph_files = list(folder.GRAPH_FILES)
-            if settings.get("shortlist"):
-                graph_files[1:] = folder.SHORTLIST_FILES
-            for name in (*graph_files, folder.WEIGHTS_FILE):
+            graph_files = _graph_files(settings)
+            for name in (*graph_files.values(), folder.WEIGHTS_FILE):
                 folder.read_file(path, name, settings)
             self._shares_tokens = len({one["file"] for one in settings["tokenizers"].values()}) == 1
             self._defaults = {
@@ -43,8 +41,11 @@ class ExportedTranslator(TextTranslator):
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
         check_flag("prose", self.prose)
-        encode, step, *shortlist = (str(path / name) for name in graph_files)
-        self._graphs = DecoderGraphs(encode, step, next(iter(shortlist), None), threads)
+        self._graphs = DecoderGraphs(
+            **{role: str(path / name) for role, name in graph_files.items()},
+            threads=threads,
+            may_overflow=not settings.get("seven_bit_weights"),
+        )
 
     def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
         """As `Translator.translate`, with the export's settings of the search as the defaults."""
@@ -64,7 +65,7 @@ class ExportedTranslator(TextTranslator):
         drafts = [Draft("")] * len(sentences)
 
         def translate_batch(rows: Ints) -> None:
-            layer = self._graphs.output_layer(sources.padded(rows), self._required(request, rows))
+            layer = self._output_layer(request, rows)
             best = best_hypotheses(
                 self._graphs, request, rows, search.beam_size, search.length_penalty, layer
             )
@@ -80,11 +81,21 @@ class ExportedTranslator(TextTranslator):
             list((pool.map if is_shared else map)(translate_batch, batches))
         return drafts
 
-    def _required(self, request: Request, rows: Ints) -> Ints:
-        """What no shortlist may lack: the end, the prefixes, and whatever could be copied."""
-        texts = (request.prefixes, request.sources if self._shares_tokens else None)
-        ids = [text.padded(rows).ravel() for text in texts if text is not None]
-        return np.concatenate([[END], *ids], dtype=np.int32)
+    def _output_layer(self, request: Request, rows: Ints) -> Tensors:
+        """No shortlist may lack the end, the prefixes, or whatever could be copied."""
+        if not self._graphs.has_shortlist:
+            return {}
+        source_ids = request.sources.padded(rows)
+        required = [np.array([END]), *[source_ids] * self._shares_tokens]
+        if request.prefixes is not None:
+            required.append(request.prefixes.padded(rows))
+        return self._graphs.output_layer(source_ids, np.concatenate(required, None, dtype=np.int32))
+
+
+def _graph_files(settings: dict[str, Any]) -> dict[str, str]:
+    whole = {"encode": folder.ENCODE_FILE, "step": folder.STEP_FILE}
+    short = {"step": folder.SHORT_STEP_FILE, "shortlist": folder.SHORTLIST_FILE}
+    return whole | short if settings.get("shortlist") else whole
 
 
 def _tokenizer(path: Path, side: str, settings: dict[str, Any]) -> Tokenizer:

@@ -1,16 +1,19 @@
 import json
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import keras
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
 from kerasmt.cli.application import run
+from kerasmt.internals import all_layers
 from kerasmt.runtime.tokenizers import read_tokenizer
 from kerasmt.saving.onnx import folder as onnx_folder
 from kerasmt.saving.onnx.loops import with_bodies
@@ -27,6 +30,7 @@ MODELS = {
     "rctm1": ("rctm1", {"tokenizer": "word"}),
     "rctm2": ("rctm2", {}),
     "transformer": ("transformer", {"num_heads": 2}),
+    "ssru": ("transformer", {"num_heads": 2, "decoder": "recurrent"}),
 }
 
 
@@ -88,6 +92,24 @@ def test_int8_stores_a_shared_table_once_and_changes_little(tmp_path):
     assert in_loops & {"MatMulInteger", "MatMul", "Gemm"} == {"MatMulInteger"}
     sources = small.counting(30, seed=5, longest=3).sources
     assert kerasmt.runtime.load(tmp_path).translate(sources) == model.translate(sources)
+
+
+@pytest.mark.slow
+def test_a_transformer_in_int8_is_fused_and_cannot_overflow(tmp_path):
+    model = small.task("transformer", embedding_dim=64, hidden_dim=64, num_layers=1)
+    small.disturbed(model.backbone)
+    model.export(tmp_path, format="onnx", quantization="int8")
+    assert not any("call" in vars(layer) for layer in all_layers(model.backbone))
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
+    onnxruntime.InferenceSession(tmp_path / "encode.onnx", options)
+    counts = Counter(node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node)
+    assert counts["LayerNormalization"] + counts["SkipLayerNormalization"] == 3
+    # An encoder layer has six matrices, and a decoder layer's keys and values have two.
+    assert counts["DynamicQuantizeMatMul"] + counts["MatMulIntegerToFloat"] == 6 + 2
+    weights = map(onnx.numpy_helper.to_array, onnx.load(tmp_path / "encode.onnx").graph.initializer)
+    assert {np.abs(each).max() for each in weights if each.dtype == np.int8} == {63}
 
 
 @pytest.fixture(scope="module", params=["subword", "prose", "word", "whitespace", "character"])

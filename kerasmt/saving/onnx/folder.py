@@ -17,6 +17,7 @@ from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.saving import card
 from kerasmt.saving.onnx.graphs import DecoderFunctions, converted
 from kerasmt.saving.onnx.shortlist import shortlist_graphs
+from kerasmt.saving.onnx.stock_layers import in_plain_forms
 from kerasmt.saving.onnx.weights import WeightsFile
 from kerasmt.search import SearchOptions
 from kerasmt.text.preprocessor import TranslatorPreprocessor
@@ -62,17 +63,19 @@ def _graph_files(
     functions = DecoderFunctions(backbones)
     refusal = "This model does not convert to ONNX: {}. Export a SavedModel."
     try:
-        models = [converted(functions.encode), converted(functions.step)]
+        with in_plain_forms(backbones):
+            plain = DecoderFunctions(backbones)
+            models = [converted(plain.encode), converted(plain.step)]
         graphs = DecoderGraphs(*(model.SerializeToString() for model in models))
         agrees = _agrees(functions, graphs)
     except Exception as error:  # neither library has one class for its errors
         raise ValueError(refusal.format(str(error).strip().partition("\n")[0][:300])) from error
     if not agrees:
         raise ValueError(refusal.format("the converted graphs give other probabilities"))
-    weights, files, names = WeightsFile(in_int8), {}, list(folder.GRAPH_FILES)
+    weights, files, names = WeightsFile(in_int8), {}, [folder.ENCODE_FILE, folder.STEP_FILE]
     if shortlist:
         models += shortlist_graphs(models[1], graphs, source_size, shortlist, in_int8)
-        names += folder.SHORTLIST_FILES
+        names += [folder.SHORT_STEP_FILE, folder.SHORTLIST_FILE]
     for name, model in zip(names, models, strict=True):
         weights.take_from(model)
         files[name] = model.SerializeToString()
@@ -114,6 +117,7 @@ def export_onnx(
         "format_version": folder.FORMAT_VERSION,
         "kerasmt_version": kerasmt.__version__,
         "quantization": quantization,
+        "seven_bit_weights": quantization == "int8",
         "shortlist": shortlist and int(shortlist),
         "prose": prose,
         "beam_size": options.beam_size,

@@ -11,13 +11,12 @@ from onnx import numpy_helper
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.runtime.search import END
 from kerasmt.saving.onnx.graphs import OPSET
+from kerasmt.saving.onnx.weights import by_rows, row_scales
 
 _CANDIDATES = 64  # for each source token
 _REPEATS, _STEPS = 3, 6  # a token that stands alone draws out fewer of its translations
 _PROBES_IN_A_BATCH = 100
 _COMMON_VOTES = 30  # the commonest target token gets as many as from 30 source tokens
-# Seven bits, since x86 processors without VNNI overflow on eight in a matrix that is not constant.
-_LARGEST_STEP = 63
 
 # A source token gives its candidates 1, 1/2, 1/3... votes, and the most voted tokens are chosen.
 _CHOICE = """
@@ -69,7 +68,8 @@ def _likely_tokens(graphs: DecoderGraphs, source_size: int) -> tuple[np.ndarray,
             best = np.maximum(best, log_probs.reshape(len(ids), -1, log_probs.shape[1]).max(axis=1))
             log_probs[:, END] = -np.inf
             token_ids = log_probs.argmax(axis=1)
-        candidates.append(np.argsort(-best, axis=1)[:, :_CANDIDATES].copy())
+        likeliest = np.arange(min(_CANDIDATES, best.shape[1]))
+        candidates.append(np.argpartition(-best, likeliest, axis=1)[:, likeliest])
         totals = totals + np.exp(best).sum(axis=0)
     ranks = np.argsort(np.argsort(-totals))
     return np.vstack(candidates).astype(np.min_scalar_type(len(ranks))), ranks
@@ -89,8 +89,7 @@ def _split_off_output_layer(step: onnx.GraphProto) -> tuple[str, np.ndarray, np.
             "shortlist needs a single model whose output is one softmax. Export without it."
         )
     table, *biases = (numpy_helper.to_array(constants[name]) for name in weights)
-    is_by_rows = any(each.name == "transB" and each.i for each in product.attribute)
-    table = table if is_by_rows else table.T
+    table = by_rows(product, table)
     for node in nodes:
         step.node.remove(node)
     return product.input[0], table, sum(biases, np.zeros(len(table), np.float32)).ravel()
@@ -135,7 +134,7 @@ def shortlist_graphs(
         "size": np.array([size], np.int64),
     }
     if in_int8:
-        constants["row_scales"] = np.maximum(np.abs(table).max(axis=1), 1e-12) / _LARGEST_STEP
+        constants["row_scales"] = row_scales(table)
         constants["row_zeros"] = np.zeros(len(table), np.int8)
     choice.graph.initializer.extend(map(numpy_helper.from_array, constants.values(), constants))
     return [step, choice]

@@ -11,10 +11,20 @@ from kerasmt.saving.onnx.loops import with_bodies
 
 _SMALLEST = 4096  # numbers; smaller weights stay in their graph
 _ALIGNMENT = 64
+_LARGEST_STEP = 63  # seven bits, since the fast product of x86 without VNNI overflows on eight
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, object]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
+
+
+def by_rows(product: onnx.NodeProto, matrix: np.ndarray) -> np.ndarray:
+    """The product's second factor, with a row for each output."""
+    return matrix if _attributes(product).get("transB") else matrix.T
+
+
+def row_scales(array: np.ndarray) -> np.ndarray:
+    return np.maximum(np.abs(array).max(axis=-1), 1e-12).astype(np.float32) / _LARGEST_STEP
 
 
 class WeightsFile:
@@ -53,8 +63,7 @@ class WeightsFile:
             not options.get("transA") and options.get("alpha", 1) == options.get("beta", 1) == 1
         )
         if node.op_type in ("MatMul", "Gemm") and is_plain and inputs[1] in matrices:
-            matrix = weights[inputs[1]]
-            result = self._product(inputs[0], matrix if options.get("transB") else matrix.T)
+            result = self._product(inputs[0], by_rows(node, weights[inputs[1]]))
             for bias in inputs[2:]:
                 result = self._add(
                     "Add", result, self._whole(weights[bias]) if bias in weights else bias
@@ -133,5 +142,5 @@ class WeightsFile:
 
 def _in_int8(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Steps, and a scale for each row."""
-    scales = np.maximum(np.abs(array).max(axis=-1, keepdims=True), 1e-12) / np.float32(127)
-    return np.round(array / scales).astype(np.int8), scales.astype(np.float32)
+    scales = row_scales(array)[..., None]
+    return np.round(array / scales).astype(np.int8), scales
