@@ -11,27 +11,16 @@ from kerasmt.text import TranslatorPreprocessor
 class Design:
     model: str = "attention"
     options: dict[str, Any] = field(default_factory=dict)
-    vocabulary_size: int = 8000
-    shared_vocabulary: bool = True
     optimizer: str = "ScheduledAdam"
     rate: float = 0.003
     cooldown: float | None = 0.3
     batch_tokens: int = 4096
 
-    def tokenizers(self, text: kerasmt.ParallelCorpus) -> TranslatorPreprocessor:
-        shared, size = self.shared_vocabulary, self.vocabulary_size
-        return TranslatorPreprocessor.from_corpus(
-            text, shared_vocabulary=shared, vocabulary_size=size, prose=True
-        )
-
     def build(
         self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor, seed: int = 0
     ) -> Any:
-        """No dropout, since no run sees a pair more than a few times."""
-        options: dict[str, Any] = {
-            "dropout": 0.0,
-            "shared_vocabulary": self.shared_vocabulary,
-        } | self.options
+        """No dropout unless it is named, since a run on a CPU sees few pairs twice."""
+        options: dict[str, Any] = {"dropout": 0.0, "shared_vocabulary": True} | self.options
         model = kerasmt.Translator.from_corpus(
             text, self.model, preprocessor=tokenizers, seed=seed, **options
         )
@@ -45,9 +34,14 @@ def _hybrid(layers: int, **options: Any) -> dict[str, Any]:
     return {"encoder": "transformer", "num_encoder_layers": layers} | options
 
 
-_WIDE = {"embedding_dim": 384, "hidden_dim": 384}
+def _for_many_epochs(optimizer: str, model: str, **options: Any) -> Design:
+    return Design(model, options | {"dropout": 0.1}, optimizer, rate=0.002, cooldown=0.5)
+
+
+_DEEP: dict[str, Any] = {"num_layers": 6, "num_decoder_layers": 2}
+_WIDE: dict[str, Any] = {"embedding_dim": 384, "hidden_dim": 384}
 _MUON = Design(optimizer="ScheduledMuon")
-DESIGNS = {
+ON_A_CPU = {
     "gru": Design(),
     "gru-rate-0.0015": Design(rate=0.0015),
     "gru-rate-0.006": Design(rate=0.006),
@@ -61,3 +55,12 @@ DESIGNS = {
     "hybrid-2+1-muon": replace(_MUON, options=_hybrid(2)),
     "hybrid-4+1-muon": replace(_MUON, options=_hybrid(4, hidden_dim=512), rate=0.002),
 }
+ON_A_GPU = {
+    "gru-wide-2+1-muon": _for_many_epochs(
+        "ScheduledMuon", "attention", **_WIDE, num_encoder_layers=2
+    ),
+    "hybrid-6+1-muon": _for_many_epochs("ScheduledMuon", "attention", **_hybrid(6, hidden_dim=512)),
+    "ssru-6+2": _for_many_epochs("ScheduledAdam", "transformer", **_DEEP, decoder="recurrent"),
+    "ssru-6+2-muon": _for_many_epochs("ScheduledMuon", "transformer", **_DEEP, decoder="recurrent"),
+}
+DESIGNS = ON_A_CPU | ON_A_GPU

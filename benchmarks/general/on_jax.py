@@ -1,142 +1,190 @@
-"""The long run on JAX, from what `packing` wrote, for a machine that has no TensorFlow.
+"""The long run on JAX, from what `packing` wrote, for a GPU that has no TensorFlow.
 
-    KERAS_BACKEND=jax python -m benchmarks.general.on_jax FOLDER --steps 20000 [--minutes 9]
+    KERAS_BACKEND=jax python -m benchmarks.general.on_jax DESIGN --steps 20000 [--reverse]
 
-It has the batches, the noise and the optimiser of `fit`. With `--minutes` it pauses early, and the
-same command resumes it.
+It has the noise and the optimiser of `fit`. The same command resumes it, and more steps extend it.
+`--minutes` may take the place of `--steps`. `--reverse` trains French to English, from the weights
+of the English to French run.
 """
 
 import argparse
+import contextlib
 import json
 import math
+import os
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import jax
 import keras
 import numpy as np
-from sentencepiece import SentencePieceProcessor
 
+from benchmarks.general.fixed_shapes import SIDES, PackedText, Prefetcher, height
+from benchmarks.general.folders import PACKED, jax_folder
 from kerasmt import atomic
 from kerasmt.layers.sequences import position_rows
-from kerasmt.text.batches import Batch, SentenceBatches
-from kerasmt.text.noise import ProseNoise
-from kerasmt.token_ids import TokenIds
+from kerasmt.saving.weights_file import weights_as_bytes
+from kerasmt.text.batches import Batch
 
-SIDES = ("source_ids", "target_ids")
-WARMUP_STEPS = 300
-# JAX compiles for each shape, so a batch takes one of these widths, and each has one height.
-WIDTHS = (16, 32, 48, 64, 96, 192)
-_ROOM = 1.25
+STAGES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # shares of the run, at which it is saved
+WIDTHS = (14, 24, 34, 46, 60, 78, 104, 168)  # the last is for two sentences that noise has joined
+_DRAWS_IN_A_STEP = 64  # more than any one dropout layer makes
 
 
-def read_batches(folder: Path, tokens: int) -> SentenceBatches:
-    parts = [np.load(path) for path in sorted(folder.glob("ids-*.npz"))]
-    examples = {
-        side: TokenIds.concatenate(
-            [TokenIds(part[f"{side}.values"], part[f"{side}.lengths"]) for part in parts]
+@dataclass
+class Place:
+    """How far a run has come. The seconds leave out compiling and saving."""
+
+    step: int = 0
+    tokens: float = 0.0
+    seconds: float = 0.0
+    pool: int = 0
+    batch: int = 0
+
+
+class Learner:
+    """A packed design's weights and optimiser, with a compiled step for each shape."""
+
+    def __init__(self, design: Path, dtype: str) -> None:
+        parts = json.loads(design.read_text(encoding="utf-8"))
+        parts["backbone"]["config"]["dtype"] = dtype
+        keras.utils.set_random_seed(0)
+        self.backbone, self.optimizer = (
+            keras.saving.deserialize_keras_object(parts[part]) for part in ("backbone", "optimizer")
         )
-        for side in SIDES
-    }
-    pieces = {
-        side: SentencePieceProcessor(model_file=str(folder / f"{side}.model")) for side in SIDES
-    }
-    rows = np.arange(len(examples["target_ids"]))
-    return SentenceBatches(examples, rows, None, tokens, noise=ProseNoise(pieces, examples, rows))
+        self.optimizer.build(self.backbone.trainable_variables)
+        self.variables = self.backbone.trainable_variables, self.optimizer.variables
+        self.values = [[variable.value for variable in group] for group in self.variables]
+        self._seeds = [(seed, seed.numpy()) for seed in self.backbone.non_trainable_variables]
 
+    def compile(self, tokens: int) -> None:
+        def blank(width: int) -> Batch:
+            ids = np.zeros((height(width, tokens), width), np.int32)
+            return dict.fromkeys(SIDES, ids) | {"mask": ids > 0}
 
-def in_a_fixed_shape(batch: Batch, tokens: int) -> Batch:
-    """Rows that do not fit, which noise can cause, are left out."""
-    needed = np.maximum(*((batch[side] > 0).sum(axis=1) for side in SIDES)) + 1
-    width = next((width for width in WIDTHS if width >= needed.max()), WIDTHS[-1])
-    height = math.ceil(_ROOM * tokens / width)
-    rows = np.flatnonzero(needed <= width)[:height]
+        gradients, weights = jax.jit(jax.grad(self._mean_loss, has_aux=True)), self.values[0]
+        with ThreadPoolExecutor() as threads:
+            compiling = {
+                width: threads.submit(gradients.lower(weights, blank(width), np.uint32(0)).compile)
+                for width in WIDTHS
+            }
+            update = jax.jit(self._updated, donate_argnums=0)
+            self._update = update.lower(self.values, weights, np.float32(0)).compile()
+        self._gradients = {width: each.result() for width, each in compiling.items()}
 
-    def shaped(values: np.ndarray) -> np.ndarray:
-        kept = values[rows, :width]
-        return np.pad(kept, [(0, height - len(kept)), (0, width - kept.shape[1])])
+    def learn(self, batch: Batch, step: int, progress: float) -> jax.Array:
+        """Return the batch's surprise and its number of tokens."""
+        compiled = self._gradients[batch["mask"].shape[1]]
+        gradients, sums = compiled(self.values[0], batch, np.uint32(step))
+        self.values = self._update(self.values, gradients, np.float32(progress))
+        return sums
 
-    return {name: shaped(values) for name, values in batch.items()}
+    def restore(self, state: Path, with_optimizer: bool) -> None:
+        with np.load(state) as arrays:
+            stored = jax.tree.unflatten(jax.tree.structure(self.values), list(arrays.values()))
+        self.values = jax.device_put([stored[0], stored[1] if with_optimizer else self.values[1]])
 
+    def save(self, state: Path, weights: Path, dtype: str) -> None:
+        arrays = jax.device_get(jax.tree.leaves(self.values))
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise SystemExit("Training diverged, and this stage was not saved. Try a lower rate.")
+        np.savez(state, *arrays)
+        for variable, array in zip(self.variables[0], arrays, strict=False):
+            variable.assign(array)
+        weights.write_bytes(weights_as_bytes(self.backbone, dtype))
 
-def compiled_step(backbone: Any, optimizer: Any) -> Any:
-    """From (weights, the optimiser's variables, progress, batch) to both updated, and the sums."""
-    place = [variable is optimizer.progress for variable in optimizer.variables].index(True)
-
-    def mean_loss(weights: list[Any], batch: Batch) -> tuple[Any, Any]:
-        with keras.StatelessScope(list(zip(backbone.trainable_variables, weights, strict=True))):
-            features = backbone({side: batch[side] for side in SIDES}, training=True)
+    def _mean_loss(self, weights: list[Any], batch: Batch, step: Any) -> tuple[Any, Any]:
+        draws = np.array([0, _DRAWS_IN_A_STEP], np.uint32) * step  # so that dropout has no state
+        seeds = [(seed, first + draws) for seed, first in self._seeds]
+        with keras.StatelessScope([*zip(self.variables[0], weights, strict=True), *seeds]):
+            features = self.backbone({side: batch[side] for side in SIDES}, training=True)
             rows, target_ids, mask = position_rows([features, batch["target_ids"], batch["mask"]])
-            log_probs, losses = backbone.output_layer.target_losses(
-                rows, target_ids, backbone.label_smoothing
+            log_probs, losses = self.backbone.output_layer.target_losses(
+                rows, target_ids, self.backbone.label_smoothing
             )
         sums = jax.numpy.stack([-(log_probs * mask).sum(), mask.sum()])
         return (losses * mask).sum() / jax.numpy.maximum(mask.sum(), 1), sums
 
-    def step(weights: list[Any], state: list[Any], progress: Any, batch: Batch) -> Any:
-        gradients, sums = jax.grad(mean_loss, has_aux=True)(weights, batch)
-        state = [*state[:place], progress, *state[place + 1 :]]
-        return *optimizer.stateless_apply(state, gradients, weights), sums
-
-    return jax.jit(step)
-
-
-def train(
-    folder: Path, steps: int, tokens: int, minutes: float = math.inf, dtype: str = "mixed_bfloat16"
-) -> None:
-    deadline, checkpoint = time.monotonic() + 60 * minutes, folder / "state.npz"
-    design = json.loads((folder / "design.json").read_text(encoding="utf-8"))
-    if design["backbone"]["config"].get("dropout"):
-        raise SystemExit(
-            "This run does not carry dropout's random state. Pack a design without it."
-        )
-    design["backbone"]["config"]["dtype"] = dtype
-    keras.utils.set_random_seed(0)
-    backbone, optimizer = (
-        keras.saving.deserialize_keras_object(design[part]) for part in ("backbone", "optimizer")
-    )
-    optimizer.warmup = min(WARMUP_STEPS / steps, 0.05)
-    optimizer.build(backbone.trainable_variables)
-    variables = backbone.trainable_variables + optimizer.variables
-    if checkpoint.exists():
-        for variable, value in zip(variables, np.load(checkpoint).values(), strict=True):
-            variable.assign(value)
-
-    batches, take_step = read_batches(folder, tokens), compiled_step(backbone, optimizer)
-    weights, state = (
-        [each.value for each in group]
-        for group in (backbone.trainable_variables, optimizer.variables)
-    )
-    sums = jax.numpy.zeros(2)
-    for step in range(int(optimizer.iterations), steps):
-        batch = in_a_fixed_shape(batches.batch(step), tokens)
-        weights, state, more = take_step(weights, state, np.float32((step + 0.5) / steps), batch)
-        sums, is_last = sums + more, step + 1 == steps or time.monotonic() > deadline
-        if is_last or (step + 1) % 200 == 0:
-            surprise, count = map(float, sums)
-            perplexity = math.exp(surprise / count)
-            print(f"Step {step + 1:,}: {count:,.0f} more tokens, perplexity {perplexity:.2f}")
-            sums *= 0
-        if is_last:
-            break
-
-    if not all(np.isfinite(each).all() for each in weights):
-        raise SystemExit("Training diverged, and nothing was saved. Try a lower rate.")
-    for variable, value in zip(variables, [*weights, *state], strict=True):
-        variable.assign(value)
-    with atomic.replacing_files(folder) as staging:
-        np.savez(staging / checkpoint.name, *(variable.numpy() for variable in variables))
-        backbone.save_weights(staging / "trained.weights.h5")
+    def _updated(self, values: list[list[Any]], gradients: list[Any], progress: Any) -> Any:
+        state = [
+            progress if variable is self.optimizer.progress else value
+            for variable, value in zip(self.variables[1], values[1], strict=True)
+        ]
+        return list(self.optimizer.stateless_apply(state, gradients, values[0]))
 
 
-if __name__ == "__main__":
+class Run:
+    """Its folder has the state, each stage's weights, and `stages.json` to list them."""
+
+    def __init__(self, design: str, reverse: bool, tokens: int, dtype: str, workers: int) -> None:
+        self._folder = jax_folder(design, reverse)
+        log = self._folder / "stages.json"
+        self._stages = json.loads(log.read_text()) if log.exists() else []
+        self._place = Place(**self._stages[-1]["place"]) if self._stages else Place()
+        text = PackedText(PACKED, WIDTHS, tokens, reverse)
+        self.pools = Prefetcher(text.pool, self._place.pool, workers)
+        self._learner = Learner(PACKED / f"{design}.json", dtype)
+        if self._stages or reverse:
+            start = self._folder if self._stages else jax_folder(design, reverse=False)
+            self._learner.restore(start / "state.npz", with_optimizer=bool(self._stages))
+        self._learner.compile(tokens)
+        self.pools.wait()
+
+    def train(self, steps: float = math.inf, minutes: float = math.inf) -> None:
+        place, batches = self._place, self._batches()
+
+        def progress(ahead: float = 0.0) -> float:
+            return max((place.step + ahead) / steps, place.seconds / 60 / minutes)
+
+        for stage in STAGES:
+            start, sums = time.monotonic() - place.seconds, []
+            while progress() < stage:
+                sums.append(self._learner.learn(next(batches), place.step, progress(0.5)))
+                place.step, place.seconds = place.step + 1, time.monotonic() - start
+            if sums:
+                surprise, tokens = np.sum(jax.device_get(sums), axis=0, dtype=float)
+                place.tokens, place.seconds = place.tokens + tokens, time.monotonic() - start
+                self._save(math.exp(surprise / tokens), "float16" if progress() >= 1 else "int8")
+
+    def _batches(self) -> Iterator[Batch]:
+        place = self._place
+        while True:
+            for batch in self.pools.take()[place.batch :]:
+                place.batch += 1
+                yield batch
+            place.pool, place.batch = place.pool + 1, 0
+
+    def _save(self, perplexity: float, dtype: str) -> None:
+        place, device = self._place, jax.devices()[0].device_kind
+        self._stages.append({"place": asdict(place), "device": device, "perplexity": perplexity})
+        with atomic.replacing_files(self._folder) as staging:
+            self._learner.save(staging / "state.npz", staging / f"{place.step}.weights.h5", dtype)
+            (staging / "stages.json").write_text(json.dumps(self._stages, indent=2))
+        spent = f"{place.tokens:,.0f} tokens in {place.seconds:.0f} seconds"
+        print(f"Step {place.step:,}: {spent}, perplexity {perplexity:.2f}", flush=True)
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, required=True)
-    parser.add_argument("--tokens", type=int, default=32_768, help="In a batch.")
-    parser.add_argument("--minutes", type=float, default=math.inf)
+    parser.add_argument("design")
+    length = parser.add_mutually_exclusive_group(required=True)
+    length.add_argument("--steps", type=int, default=math.inf)
+    length.add_argument("--minutes", type=float, default=math.inf)
+    parser.add_argument("--reverse", action="store_true")
+    parser.add_argument("--tokens", type=int, default=32_768, help="In a batch, with its padding.")
     parser.add_argument("--dtype", default="mixed_bfloat16")
-    train(**vars(parser.parse_args()))
+    parser.add_argument("--workers", type=int, default=max((os.cpu_count() or 1) // 2, 1))
+    options = parser.parse_args()
+    run = Run(options.design, options.reverse, options.tokens, options.dtype, options.workers)
+    with contextlib.closing(run.pools):
+        run.train(options.steps, options.minutes)
+
+
+if __name__ == "__main__":
+    main()

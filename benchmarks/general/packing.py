@@ -1,9 +1,10 @@
-"""A design and its token ids as files for `on_jax`, and that run's weights as a preset.
+"""Token ids and designs as files for `on_jax`, and that run's weights as a preset.
 
-    python -m benchmarks.general.packing pack DESIGN [--reverse]
-    python -m benchmarks.general.packing finish DESIGN [--reverse]
+    python -m benchmarks.general.packing pack DESIGN [DESIGN ...]
+    python -m benchmarks.general.packing finish DESIGN [DESIGN ...] [--reverse]
 
 The ids come in parts of under 50 MB. Each is an even sample of the text, so any of them will do.
+`finish` scores each stage of a run, and leaves the last one for `ship`.
 """
 
 import argparse
@@ -18,8 +19,12 @@ import numpy as np
 import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
+from benchmarks.general.folders import PACKED, jax_folder, languages_of, run_folder
 from benchmarks.general.races import stored_tokenizers, validation_scores
+from benchmarks.general.recipes import write_recipe
+from benchmarks.runs import markdown, remembered
 from kerasmt import atomic
+from kerasmt.saving.weights_file import load_weights
 from kerasmt.text.batches import trainable_rows
 from kerasmt.text.cache import tokenize_corpus
 from kerasmt.training.optimizer import innermost
@@ -27,9 +32,9 @@ from kerasmt.training.optimizer import innermost
 _TOKENS_IN_A_PART = 30_000_000
 
 
-def pack(model: Any, pairs: kerasmt.ParallelCorpus, folder: Path) -> None:
-    examples = tokenize_corpus(model.preprocessor, pairs, verbose=True)
-    rows, _ = trainable_rows(examples, model.preprocessor.max_length)
+def pack_text(preprocessor: Any, pairs: kerasmt.ParallelCorpus, folder: Path) -> None:
+    examples = tokenize_corpus(preprocessor, pairs, verbose=True)
+    rows, _ = trainable_rows(examples, preprocessor.max_length)
     count = sum(int(side.lengths.sum()) for side in examples.values()) // _TOKENS_IN_A_PART + 1
     with atomic.replacing_files(folder) as staging:
         for part in range(count):
@@ -40,13 +45,36 @@ def pack(model: Any, pairs: kerasmt.ParallelCorpus, folder: Path) -> None:
                     for field in ("values", "lengths"):
                         with archive.open(f"{name}.{field}.npy", "w") as member:
                             np.save(member, getattr(chosen, field).astype(np.uint16))
-        for name, tokenizer in model.preprocessor.tokenizers().items():
+        for name, tokenizer in preprocessor.tokenizers().items():
             (staging / f"{name}.model").write_bytes(tokenizer.pieces.serialized_model_proto())
-        optimizer = innermost(model.optimizer)
-        design = keras.saving.serialize_keras_object(
-            {"backbone": model.backbone, "optimizer": optimizer}
+
+
+def pack_design(model: Any, path: Path) -> None:
+    parts = {"backbone": model.backbone, "optimizer": innermost(model.optimizer)}
+    with atomic.replacing_file(path) as staged:
+        staged.write_text(json.dumps(keras.saving.serialize_keras_object(parts)), encoding="utf-8")
+
+
+def finish(model: Any, design: str, reverse: bool) -> dict[str, dict[str, float]]:
+    """Return the curve."""
+    folder, curve = jax_folder(design, reverse), {}
+    for stage in json.loads((folder / "stages.json").read_text()):
+        place = stage["place"]
+        load_weights(model.backbone, folder / f"{place['step']}.weights.h5")
+        spent = {"Millions of tokens": place["tokens"] / 1e6, "Hours": place["seconds"] / 3600}
+        curve[f"{place['step']:,}"] = spent | remembered(
+            folder / f"{place['step']}.scores.json",
+            lambda: validation_scores(model, *languages_of(reverse)),
         )
-        (staging / "design.json").write_text(json.dumps(design), encoding="utf-8")
+    model.save_to_preset(run_folder(design, reverse))
+    arguments = design + " --reverse" * reverse
+    commands = [
+        f"packing pack {design}",
+        f"on_jax {arguments} --steps {place['step']}",
+        f"packing finish {arguments}",
+    ]
+    write_recipe(run_folder(design, reverse), [], commands, f"one {stage['device']}", curve)
+    return curve
 
 
 def main() -> None:
@@ -54,20 +82,20 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("action", choices=["pack", "finish"])
-    parser.add_argument("design", choices=DESIGNS)
+    parser.add_argument("designs", nargs="+", choices=DESIGNS, metavar="DESIGN")
     parser.add_argument("--reverse", action="store_true")
     options = parser.parse_args()
-    design, languages = DESIGNS[options.design], ("fr", "en") if options.reverse else ("en", "fr")
-    folder = text.FOLDER / options.design / f"{'_'.join(languages)}-jax"
-    pairs = text.training_text().reversed() if options.reverse else text.training_text()
-    model = design.build(pairs, stored_tokenizers(design))
+    if options.action == "pack" and options.reverse:
+        parser.error("one pack serves both directions, so leave --reverse out")
+    pairs, tokenizers = text.training_text(), stored_tokenizers()
     if options.action == "pack":
-        pack(model, pairs, folder)
-    else:
-        model.backbone.load_weights(folder / "trained.weights.h5")
-        model.save_to_preset(folder / "preset")
-        print(validation_scores(model, *languages))
-    print(f"Wrote to {folder}.")
+        pack_text(tokenizers, pairs, PACKED)
+    for name in options.designs:
+        model = DESIGNS[name].build(pairs.reversed() if options.reverse else pairs, tokenizers)
+        if options.action == "pack":
+            pack_design(model, PACKED / f"{name}.json")
+        else:
+            print(markdown(name, finish(model, name, options.reverse)))
 
 
 if __name__ == "__main__":

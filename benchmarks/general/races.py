@@ -18,12 +18,14 @@ import keras
 
 import kerasmt
 from benchmarks.general import text
-from benchmarks.general.designs import DESIGNS, Design
+from benchmarks.general.designs import DESIGNS, ON_A_CPU
+from benchmarks.general.folders import FOLDER
 from benchmarks.runs import markdown, remembered
 from benchmarks.speed.rounds import processor
 
 PAIRS_A_MINUTE = 80_000  # more than the quickest design reads, so that no pair comes twice
 NEWS_STRIDE = 3
+SUBWORDS = 8000
 
 
 class TokenCount(keras.callbacks.Callback):
@@ -45,21 +47,24 @@ def validation_scores(model: Any, source: str = "en", target: str = "fr") -> dic
     }
 
 
-def stored_tokenizers(design: Design) -> Any:
+def stored_tokenizers() -> Any:
     def learn() -> Any:
-        return keras.saving.serialize_keras_object(design.tokenizers(text.training_text()))
+        tokenizers = kerasmt.text.TranslatorPreprocessor.from_corpus(
+            text.training_text(), shared_vocabulary=True, vocabulary_size=SUBWORDS, prose=True
+        )
+        return keras.saving.serialize_keras_object(tokenizers)
 
-    name = f"{'shared' if design.shared_vocabulary else 'separate'}-{design.vocabulary_size}.json"
-    return keras.saving.deserialize_keras_object(remembered(text.FOLDER / name, learn))
+    stored = remembered(FOLDER / f"shared-{SUBWORDS}.json", learn)
+    return keras.saving.deserialize_keras_object(stored)
 
 
 def race(name: str, minutes: float) -> dict[str, float]:
     design, count = DESIGNS[name], round(PAIRS_A_MINUTE * minutes)
     sample = remembered(
-        text.FOLDER / f"sample-{count}.json", lambda: list(text.training_text().sample(count))
+        FOLDER / f"sample-{count}.json", lambda: list(text.training_text().sample(count))
     )
     pairs, counter = kerasmt.ParallelCorpus(sample), TokenCount()
-    model = design.build(pairs, stored_tokenizers(design))
+    model = design.build(pairs, stored_tokenizers())
     model.fit(
         pairs, minutes=minutes, batch_tokens=design.batch_tokens, callbacks=[counter], verbose=0
     )
@@ -83,8 +88,8 @@ def main() -> None:
     parser.add_argument("designs", nargs="*", metavar="DESIGN", help=", ".join(DESIGNS))
     parser.add_argument("--minutes", type=float, default=5.0)
     options = parser.parse_args()
-    folder = Path(text.FOLDER, "races", re.sub(r"\W+", "-", processor()), f"{options.minutes:g}")
-    for name in options.designs or DESIGNS:
+    folder = Path(FOLDER, "races", re.sub(r"\W+", "-", processor()), f"{options.minutes:g}")
+    for name in options.designs or ON_A_CPU:
         remembered(
             folder / f"{name}.json", functools.partial(_in_a_new_process, name, options.minutes)
         )

@@ -6,7 +6,6 @@ python -m benchmarks.general.ship DESIGN [--reverse]
 import argparse
 import json
 import textwrap
-from pathlib import Path
 from typing import Any
 
 from sacrebleu import corpus_bleu, corpus_chrf
@@ -14,7 +13,8 @@ from sacrebleu import corpus_bleu, corpus_chrf
 import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
-from benchmarks.general.train import RECIPE_FILE
+from benchmarks.general.folders import FOLDER, languages_of, run_folder
+from benchmarks.general.recipes import RECIPE_FILE, read_recipe
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from benchmarks.zoo.cards import EXAMPLES, LANGUAGES, translator_scores
@@ -81,8 +81,8 @@ sets elsewhere, so do not score this model on them.
 
 ## Recipe
 
-It trained for {steps:,} steps, which took {hours:.1f} hours on two cores and covered
-{tokens:.0f} million target tokens.{origin}
+It trained for {steps:,} steps, which took {time} and covered
+{tokens:,.0f} million target tokens.{origin}
 `recipe.json` has its curve of BLEU by tokens. In a checkout:
 
 {commands}
@@ -94,7 +94,7 @@ def t5_translations(name: str, sources: list[str]) -> list[str]:
         with environment.serving("ct2.py", "t5", environment.FOLDER / "t5-int8") as ask:
             return json.loads(ask(json.dumps({"sources": sources, "beam_size": 5})))
 
-    return remembered(text.FOLDER / "t5-small" / f"{name}.json", translate)
+    return remembered(FOLDER / "t5-small" / f"{name}.json", translate)
 
 
 def long_sentence_share(translations: list[str], news: ReferenceSet) -> float:
@@ -114,27 +114,14 @@ def _row(translate: Any, sets: dict[str, ReferenceSet]) -> dict[str, float]:
     return row
 
 
-def all_runs(folder: Path, arguments: str) -> list[dict[str, Any]]:
-    """The runs that made the model, with the one in `folder` last."""
-    earlier, curve = (json.loads((folder / f"{n}.json").read_text()) for n in ("earlier", "curve"))
-    steps, spent = [int(key.replace(",", "")) for key in curve], list(curve.values())[-1]
-    run = {
-        "arguments": f"{arguments} --stage {steps[0]}" + " --from-zoo" * bool(earlier),
-        "steps": steps[-1],
-    }
-    return [
-        *earlier,
-        run | {key: spent[key] for key in ("Hours", "Millions of tokens")} | {"curve": curve},
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("design", choices=DESIGNS)
     parser.add_argument("--reverse", action="store_true")
     options = parser.parse_args()
-    source, target = ("fr", "en") if options.reverse else ("en", "fr")
-    run, name = text.FOLDER / options.design / f"{source}_{target}", f"general_{source}_{target}"
+    source, target = languages_of(options.reverse)
+    run, name = run_folder(options.design, options.reverse), f"general_{source}_{target}"
+    runs = read_recipe(run)
     exact = kerasmt.Translator.from_preset(run)
     exact.provenance, exact.prose = PROVENANCE, True
     exact.save_to_preset(ZOO / name, weights_dtype="int8")
@@ -159,8 +146,7 @@ def main() -> None:
     )
 
     scores = {key: translator_scores(model, test) for key, test in sets.items()}
-    arguments = options.design + " --reverse" * options.reverse
-    runs = all_runs(run, arguments)
+    ship = f"ship {options.design}" + " --reverse" * options.reverse
     method = (
         "Cased sacreBLEU at beam 5, on whole test sets. Each Tatoeba source counts once, with all "
         "its translations. The column of long sentences is the BLEU on news sources of over 40 "
@@ -180,13 +166,15 @@ def main() -> None:
             for at, sentence in enumerate(inputs)
         ),
         steps=sum(each["steps"] for each in runs),
-        hours=sum(each["Hours"] for each in runs),
+        time=" and ".join(
+            f"{60 * each['Hours']:,.0f} minutes on {each['machine']}" for each in runs
+        ),
         tokens=sum(each["Millions of tokens"] for each in runs),
         origin=" It began from `general_en_fr`, whose run must come first." * options.reverse,
         commands="\n".join(
-            f"    python -m benchmarks.general.train {each['arguments']} --steps {each['steps']}\n"
-            f"    python -m benchmarks.general.ship {arguments}"
+            f"    {'KERAS_BACKEND=jax ' * ('jax' in command)}python -m benchmarks.general.{command}"
             for each in runs
+            for command in (*each["commands"], ship)
         ),
     )
     for file, content in {SCORES_FILE: scores, RECIPE_FILE: {"runs": runs}}.items():

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import kerasmt
+from benchmarks.general.folders import FOLDER
 from kerasmt import ParallelCorpus, atomic
 
-FOLDER = Path("runs/general")
 # Each corpus's share of the pairs. Europarl comes once in an epoch.
 WEIGHTS = {
     "europarl": 1178,

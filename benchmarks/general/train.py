@@ -9,6 +9,7 @@ The run's folder gets the best model so far, and a curve of BLEU by tokens.
 
 import argparse
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ import keras
 import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
+from benchmarks.general.folders import languages_of, run_folder
 from benchmarks.general.races import stored_tokenizers, validation_scores
+from benchmarks.general.recipes import read_recipe, write_recipe
 from benchmarks.runs import markdown, remembered
 from kerasmt import atomic
 from kerasmt.saving import zoo
@@ -25,7 +28,6 @@ from kerasmt.training.optimizer import innermost
 
 STEPS_IN_A_STAGE = 2000
 WARMUP_STEPS = 300
-RECIPE_FILE = "recipe.json"
 
 
 def starting_preset(folder: Path, languages: tuple[str, str], from_zoo: bool) -> Path | None:
@@ -37,7 +39,7 @@ def starting_preset(folder: Path, languages: tuple[str, str], from_zoo: bool) ->
 
 def earlier_runs(name: str, start: Path | None) -> list[dict[str, Any]]:
     """The commands and curves that made the zoo's preset, if this run continues it."""
-    return zoo.read_json(start / RECIPE_FILE)["runs"] if start == zoo.ZOO / name else []
+    return read_recipe(start) if start == zoo.ZOO / name else []
 
 
 class Curve(keras.callbacks.Callback):
@@ -75,18 +77,15 @@ def main() -> None:
     design = DESIGNS[options.design]
     if options.steps <= 0 or options.steps % options.stage:
         parser.error(f"--steps must be a multiple of {options.stage}")
-    if options.reverse and not design.shared_vocabulary:
-        parser.error("--reverse needs a design with a shared vocabulary")
 
-    languages = ("fr", "en") if options.reverse else ("en", "fr")
-    folder = text.FOLDER / options.design / "_".join(languages)
+    languages, folder = languages_of(options.reverse), run_folder(options.design, options.reverse)
     pairs = text.training_text().reversed() if options.reverse else text.training_text()
     start = starting_preset(folder, languages, options.from_zoo)
     earlier = remembered(
         folder / "earlier.json", lambda: earlier_runs(f"general_{folder.name}", start)
     )
     parent = kerasmt.Translator.from_preset(start) if start else None
-    tokenizers = parent.preprocessor if parent and options.from_zoo else stored_tokenizers(design)
+    tokenizers = parent.preprocessor if parent and options.from_zoo else stored_tokenizers()
     model = design.build(pairs, tokenizers, seed=len(earlier))  # or it would reread the same pairs
     if parent:
         model.set_weights(parent.get_weights())
@@ -103,6 +102,9 @@ def main() -> None:
     model.fit(
         pairs, batch_tokens=design.batch_tokens, callbacks=[curve, *keep], verbose=2, **stages
     )
+    command = f"train {options.design} --steps {options.steps} --stage {options.stage}"
+    command += " --reverse" * options.reverse + " --from-zoo" * options.from_zoo
+    write_recipe(folder, earlier, [command], f"{os.cpu_count()} cores", curve.rows())
     print(markdown("Steps", curve.rows()))
 
 

@@ -1,0 +1,18 @@
+"""Where the general presets' runs keep their files."""
+
+from pathlib import Path
+
+FOLDER = Path("runs/general")
+PACKED = FOLDER / "packed"
+
+
+def languages_of(reverse: bool) -> tuple[str, str]:
+    return ("fr", "en") if reverse else ("en", "fr")
+
+
+def run_folder(design: str, reverse: bool) -> Path:
+    return FOLDER / design / "_".join(languages_of(reverse))
+
+
+def jax_folder(design: str, reverse: bool) -> Path:
+    return run_folder(design, reverse) / "jax"

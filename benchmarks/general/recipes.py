@@ -1,0 +1,28 @@
+"""The record of the runs that made a general preset."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from kerasmt import atomic
+
+RECIPE_FILE = "recipe.json"
+
+
+def read_recipe(folder: Path) -> list[dict[str, Any]]:
+    return json.loads((folder / RECIPE_FILE).read_text(encoding="utf-8"))["runs"]
+
+
+def write_recipe(
+    folder: Path,
+    earlier: list[dict[str, Any]],
+    commands: list[str],
+    machine: str,
+    curve: dict[str, dict[str, float]],
+) -> None:
+    """`commands` are modules of `benchmarks.general`, and `curve` has a row for each stage."""
+    steps, spent = list(curve.items())[-1]
+    run = {"commands": commands, "machine": machine, "steps": int(steps.replace(",", ""))}
+    run |= {key: spent[key] for key in ("Hours", "Millions of tokens")} | {"curve": curve}
+    with atomic.replacing_file(folder / RECIPE_FILE) as staged:
+        staged.write_text(json.dumps({"runs": [*earlier, run]}, indent=2) + "\n", encoding="utf-8")
