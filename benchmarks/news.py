@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("command", choices=commands)
     parser.add_argument("--output", type=Path, default=Path("runs/news"))
     parser.add_argument("--pairs", type=int, default=145_000)
-    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument(
         "--stride", type=int, default=1, help="For a trial: every Nth line of news."
     )

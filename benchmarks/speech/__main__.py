@@ -136,7 +136,7 @@ def main() -> None:
     )
     parser.add_argument("--output", type=Path, default=Path("runs/speech"))
     parser.add_argument("--spoken", type=int, default=800, help="Half tune, and half test.")
-    parser.add_argument("--decibels", type=float, default=12.0, help="Of signal over noise.")
+    parser.add_argument("--decibels", type=float, default=10.0, help="Of signal over noise.")
     parser.add_argument("--training-lines", type=int, default=200_000)
     parser.add_argument("--europarl-lines", type=int, default=1_200_000)
     parser.add_argument("--epochs", type=int, default=5)
