@@ -9,8 +9,10 @@ import kerasmt
 from benchmarks.general.fixed_shapes import SIDES, height, in_fixed_shapes
 from benchmarks.general.folders import PACKED, jax_folder
 from benchmarks.general.packing import pack_design, pack_text
+from benchmarks.general.recipes import read_recipe, write_recipe
 from benchmarks.general.text import without_matches
 from kerasmt.saving.weights_file import load_weights
+from kerasmt.saving.zoo import ZOO
 from kerasmt.token_ids import TokenIds
 from tests import small
 
@@ -18,6 +20,14 @@ from tests import small
 def test_a_pair_that_matches_a_held_out_sentence_on_either_side_is_removed():
     pairs = [("It's late!", "a"), ("b", "il est  tard"), ("It is late.", "Il se fait tard.")]
     assert list(without_matches(pairs, [("its late", "Il est tard.")])) == pairs[2:]
+
+
+@pytest.mark.parametrize("name", ["general_en_fr", "general_fr_en"])
+def test_a_later_run_adds_a_record_like_those_of_the_zoo(name, tmp_path):
+    curve = {"500": {"Hours": 0.5, "Millions of tokens": 2.0}}
+    write_recipe(tmp_path, read_recipe(ZOO / name), ["train"], "2 cores", curve)
+    *earlier, added = read_recipe(tmp_path)
+    assert {frozenset(run) for run in earlier} == {frozenset(added)}
 
 
 @given(st.lists(st.tuples(st.integers(1, 200), st.integers(1, 200)), min_size=1, max_size=60))
