@@ -16,7 +16,7 @@ import matplotlib.pyplot as plt
 import kerasmt
 from benchmarks.general import text
 from benchmarks.runs import markdown, remembered
-from benchmarks.tables import NETWORKS, Experiment
+from benchmarks.tables import NETWORKS, Experiment, with_unknown_marks
 
 BOUNDS = (10, 20, 30, 40, 50)
 
@@ -36,7 +36,8 @@ def lengths(run: Experiment) -> str:
     for name in ("cho", "attention"):
         translate = functools.partial(run.network(name).translate, test.sources)
         found = remembered(run.folder / f"{name}-translations.json", translate)
-        results[NETWORKS[name]] = kerasmt.bleu_by_length(found, test, BOUNDS, lowercase=True)
+        marked = list(map(with_unknown_marks, found))
+        results[NETWORKS[name]] = kerasmt.bleu_by_length(marked, test, BOUNDS, lowercase=True)
     kerasmt.plots.bleu_by_length(results)
     plt.savefig(run.folder / "lengths.png")
     rows = {

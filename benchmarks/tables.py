@@ -99,9 +99,8 @@ class Experiment:
             found = self.systems["Attention"].candidates(
                 corpus.sources, self.n_best, beam_size=self.n_best
             )
-            # Read again, "<unk>" would be three tokens. U+FFFD is one unknown token.
             marked = (
-                [dataclasses.replace(c, text=c.text.replace("<unk>", "\ufffd")) for c in ranked]
+                [dataclasses.replace(c, text=with_unknown_marks(c.text)) for c in ranked]
                 for ranked in found
             )
             kerasmt.write_nbest(path, NBestLists.from_candidates(marked))
@@ -156,6 +155,11 @@ class Experiment:
         )
         (self.folder / "tables.md").write_text(text, encoding="utf-8")
         return text
+
+
+def with_unknown_marks(translation: str) -> str:
+    """Read again, "<unk>" would be three tokens. U+FFFD is one unknown token."""
+    return translation.replace("<unk>", "\ufffd")
 
 
 def unranked(lists: NBestLists) -> NBestLists:
