@@ -68,7 +68,7 @@ def _likely_tokens(graphs: DecoderGraphs, source_size: int) -> tuple[np.ndarray,
             best = np.maximum(best, log_probs.reshape(len(ids), -1, log_probs.shape[1]).max(axis=1))
             log_probs[:, END] = -np.inf
             token_ids = log_probs.argmax(axis=1)
-        likeliest = np.arange(min(_CANDIDATES, best.shape[1]))
+        likeliest = np.arange(min(_CANDIDATES, log_probs.shape[1]))
         candidates.append(np.argpartition(-best, likeliest, axis=1)[:, likeliest])
         totals = totals + np.exp(best).sum(axis=0)
     ranks = np.argsort(np.argsort(-totals))
