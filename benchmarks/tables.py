@@ -1,7 +1,7 @@
 """The RCTM paper's three tables: perplexity, perplexity with the source permuted, and rescoring.
 
     python -m benchmarks.tables
-    python -m benchmarks.tables --output runs/news --train nc.en nc.fr \\
+    python -m benchmarks.tables --output runs/commentary --train nc.en nc.fr \\
         --validation newstest2008.en newstest2008.fr --test newstest2009.en newstest2009.fr ...
 
 With no files, it runs on Multi30k English-French. Run it again to resume.
