@@ -15,6 +15,7 @@ class Design:
     rate: float = 0.003
     cooldown: float | None = 0.3
     batch_tokens: int = 4096
+    corpus_weights: dict[str, int] = field(default_factory=dict)
 
     def build(
         self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor, seed: int = 0
@@ -63,4 +64,13 @@ ON_A_GPU = {
     "ssru-6+2": _for_many_epochs("ScheduledAdam", "transformer", **_DEEP, decoder="recurrent"),
     "ssru-6+2-muon": _for_many_epochs("ScheduledMuon", "transformer", **_DEEP, decoder="recurrent"),
 }
-DESIGNS = ON_A_CPU | ON_A_GPU
+# A longer run wants a lower rate, and has the time to read the small corpora more often.
+FOR_HOURS = {
+    "gru-wide-2+1-long": replace(
+        ON_A_CPU["gru-wide-2+1"],
+        rate=0.001,
+        cooldown=0.5,
+        corpus_weights={"tatoeba": 1300, "wiktionary": 150},
+    )
+}
+DESIGNS = ON_A_CPU | FOR_HOURS | ON_A_GPU

@@ -76,6 +76,7 @@ def prepared(name: str) -> ParallelCorpus:
     return kerasmt.read_parallel(path)
 
 
-def training_text() -> ParallelCorpus:
+def training_text(**changed_weights: int) -> ParallelCorpus:
     """English to French."""
-    return ParallelCorpus.mixed(list(map(prepared, WEIGHTS)), list(WEIGHTS.values()))
+    weights = WEIGHTS | changed_weights
+    return ParallelCorpus.mixed(list(map(prepared, weights)), list(weights.values()))

@@ -79,7 +79,8 @@ def main() -> None:
         parser.error(f"--steps must be a multiple of {options.stage}")
 
     languages, folder = languages_of(options.reverse), run_folder(options.design, options.reverse)
-    pairs = text.training_text().reversed() if options.reverse else text.training_text()
+    pairs = text.training_text(**design.corpus_weights)
+    pairs = pairs.reversed() if options.reverse else pairs
     start = starting_preset(folder, languages, options.from_zoo)
     earlier = remembered(
         folder / "earlier.json", lambda: earlier_runs(f"general_{folder.name}", start)
