@@ -165,6 +165,53 @@ def test_xliff_1_gets_targets_for_review_with_its_inline_elements(translated):
     assert all(part in written for part in ("<target>La fin<", "the note", 'target-language="fr"'))
 
 
+SEGMENTED = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">
+<file source-language="en" target-language="fr"><body><trans-unit id="1">
+<source><g id="b">The end. See <x id="n"/> me.</g></source>
+<seg-source><g id="b"><mrk mtype="seg" mid="7">The end.</mrk> \
+<mrk mtype="seg" mid="8">See <x id="n"/> me.</mrk></g></seg-source>
+{}</trans-unit></body></file></xliff>"""
+MARKED = (
+    '<g id="b"><mrk mtype="seg" mid="7">{}</mrk> <mrk mtype="seg" mid="8">{}</mrk></g></target>'
+)
+
+
+@pytest.mark.parametrize(
+    ("target", "first"),
+    [
+        ("", "Thee eend."),
+        ("<target/>", "Thee eend."),
+        ("<target>" + MARKED.format("", ""), "Thee eend."),
+        ('<target state="new">' + MARKED.format("The end.", ""), "Thee eend."),
+        ("<target>" + MARKED.format("La fin.", ""), "La fin."),
+    ],
+)
+def test_xliff_1_keeps_the_sentences_that_a_tool_has_marked(translated, target, first):
+    written = translated("a.xlf", SEGMENTED.format(target))
+    expected = MARKED.format(first, 'Seeee <x id="n"/> mee.')
+    assert f'<target state="needs-review-translation">{expected}' in written
+    assert written.count("<target") == 1
+
+
+def test_a_marked_sentence_that_the_target_lacks_is_added(translated):
+    target = '<target><mrk mtype="seg" mid="7">La fin.</mrk></target>'
+    written = translated("a.xlf", SEGMENTED.format(target))
+    assert 'La fin.</mrk><mrk mtype="seg" mid="8">Seeee <x id="n"/> mee.</mrk></target>' in written
+
+
+@pytest.mark.parametrize(
+    ("target", "pairs"),
+    [
+        (MARKED.format("Fin.", "Vois."), [("The end.", "Fin."), ("See {n} me.", "Vois.")]),
+        (MARKED.format("", "Vois."), [("See {n} me.", "Vois.")]),
+        ("Fin. Vois.</target>", [("The end. See {n} me.", "Fin. Vois.")]),
+    ],
+)
+def test_marked_sentences_are_read_back_as_pairs(tmp_path, target, pairs):
+    (tmp_path / "a.xlf").write_text(SEGMENTED.format(f"<target>{target}"))
+    assert list(kerasmt.read_parallel(tmp_path / "a.xlf")) == pairs
+
+
 def test_xliff_2_gets_a_target_for_each_segment(translated):
     text = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en">
     <file id="f"><unit id="1"><segment><source>See <pc id="1">me</pc></source></segment>

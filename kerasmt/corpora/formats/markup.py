@@ -36,6 +36,10 @@ def children(element: Element, name: str) -> list[Element]:
     return [child for child in element if name_of(child) == name]
 
 
+def first_child(element: Element, name: str) -> Element | None:
+    return next(iter(children(element, name)), None)
+
+
 def elements(
     document: Document, encoding: str, *names: str, keep: bool = False
 ) -> Iterator[Element]:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.directions import Directions
-from kerasmt.corpora.formats.markup import Element, children, elements, name_of, segment_text
+from kerasmt.corpora.formats.markup import (
+    Element,
+    children,
+    elements,
+    first_child,
+    name_of,
+    segment_text,
+)
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
@@ -14,8 +21,14 @@ _UNTRANSLATED = ("new", "needs-translation", "initial")
 FOR_REVIEW = "kerasmt:needs-review"
 
 
+def marked_sentences(element: Element | None) -> dict[str, Element]:
+    """The sentences that XLIFF 1.2 marks in a `<seg-source>` or a `<target>`, by their ids."""
+    marks = () if element is None else element.iterfind(".//{*}mrk[@mtype='seg']")
+    return {mark.get("mid", str(at)): mark for at, mark in enumerate(marks)}
+
+
 class XliffSegment(NamedTuple):
-    """A `<trans-unit>` of XLIFF 1.2, or a `<segment>` of XLIFF 2."""
+    """A `<trans-unit>` of XLIFF 1.2 or one sentence of it, or a `<segment>` of XLIFF 2."""
 
     element: Element
     source: Element
@@ -47,15 +60,24 @@ class XliffSegment(NamedTuple):
 
     @property
     def state(self) -> str:
-        own = None if self.target is None else self.target.get("state")
+        target = first_child(self.element, "target")
+        own = None if target is None else target.get("state")
         return own or self.element.get("subState") or self.element.get("state", "")
+
+    def sentences(self) -> list["XliffSegment"]:
+        """A unit stays whole unless its sentences are marked, in its translation too if any."""
+        sources = marked_sentences(first_child(self.element, "seg-source"))
+        targets = marked_sentences(self.target)
+        if not sources or (self.is_translated and not targets):
+            return [self]
+        return [XliffSegment(self.element, one, targets.get(key)) for key, one in sources.items()]
 
 
 def read_segments(document: Document, encoding: str, keep: bool = False) -> Iterator[XliffSegment]:
     for unit in elements(document, encoding, "trans-unit", "unit", keep=keep):
         for element in children(unit, "segment") if name_of(unit) == "unit" else [unit]:
             for source in children(element, "source"):
-                yield XliffSegment(element, source, next(iter(children(element, "target")), None))
+                yield from XliffSegment(element, source, first_child(element, "target")).sentences()
 
 
 def _reason_to_skip(segment: XliffSegment) -> str | None:

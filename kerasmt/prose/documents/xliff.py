@@ -8,8 +8,8 @@ from pathlib import Path
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.catalogues import language_in_name
-from kerasmt.corpora.formats.markup import Element, children, name_of, root_name
-from kerasmt.corpora.formats.xliff import FOR_REVIEW, XliffSegment, read_segments
+from kerasmt.corpora.formats.markup import Element, children, first_child, name_of, root_name
+from kerasmt.corpora.formats.xliff import FOR_REVIEW, XliffSegment, marked_sentences, read_segments
 from kerasmt.prose.documents.passages import Opened, Passage
 
 _HOLD_WORDS = ("g", "pc", "mrk")
@@ -49,19 +49,42 @@ def _fill(target: Element, text: str, inline: list[Element]) -> None:
                 parent = parent[-1]
 
 
-def _new_target(segment: XliffSegment) -> Element:
-    target = segment.target
+def _target_for_review(unit: Element) -> Element:
+    target = first_child(unit, "target")
     if target is None:
-        before = (children(segment.element, "seg-source") or [segment.source])[0]
-        target = before.makeelement(segment.source.tag.removesuffix("source") + "target")
+        (source, *_), marked = children(unit, "source"), children(unit, "seg-source")
+        before = (marked or [source])[0]
+        target = before.makeelement(source.tag.removesuffix("source") + "target")
         before.addnext(target)
-        target.tail, before.tail = before.tail, segment.element.text
-    del target[:]
-    if name_of(segment.element) == "segment":
-        segment.element.attrib.update({"state": "translated", "subState": FOR_REVIEW})
+        target.tail, before.tail = before.tail, unit.text
+    if name_of(unit) == "segment":
+        unit.attrib.update({"state": "translated", "subState": FOR_REVIEW})
     else:
         target.set("state", "needs-review-translation")
     return target
+
+
+def _place_of_sentence(segment: XliffSegment, target: Element) -> Element:
+    """A target marks the same sentences as its source, with the same things between them."""
+    marked = children(segment.element, "seg-source")[0]
+    if not marked_sentences(target):
+        skeleton = copy.deepcopy(marked)
+        for mark in marked_sentences(skeleton).values():
+            mark.text, mark[:] = None, []
+        target.text, target[:] = skeleton.text, list(skeleton)
+    key = next(key for key, mark in marked_sentences(marked).items() if mark is segment.source)
+    if key not in marked_sentences(target):
+        target.append(target.makeelement(segment.source.tag, segment.source.attrib))
+        return target[-1]
+    return marked_sentences(target)[key]
+
+
+def _emptied_place(segment: XliffSegment) -> Element:
+    place = _target_for_review(segment.element)
+    if name_of(segment.source) == "mrk":
+        place = _place_of_sentence(segment, place)
+    del place[:]
+    return place
 
 
 def _name_the_language(root: Element, language: str) -> None:
@@ -93,7 +116,7 @@ def open_xliff(document: Document, encoding: str, destination: Path) -> Opened:
         tree = every[0].element.getroottree()
         _name_the_language(tree.getroot(), language_in_name(destination))
         for segment, text, own in zip(segments, translations, inline, strict=True):
-            _fill(_new_target(segment), text, own)
+            _fill(_emptied_place(segment), text, own)
         return etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n"
 
     return Opened(passages, write)
