@@ -78,3 +78,13 @@ def test_what_cannot_have_one_is_refused(model, tmp_path):
         with pytest.raises(ValueError, match=message):
             one.export(tmp_path / "new", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_exporting_again_removes_only_our_own_outdated_files(model, folder, tmp_path):
+    again = shutil.copytree(folder, tmp_path / "again")
+    (again / "notes.txt").write_text("mine")
+    (again / "shortlist.onnx").write_text("changed by hand")
+    model.export(again, format="onnx")
+    assert not (again / "short_step.onnx").exists()
+    assert (again / "notes.txt").exists() and (again / "shortlist.onnx").exists()
+    assert kerasmt.runtime.load(again).translate("one two") == model.translate("one two")

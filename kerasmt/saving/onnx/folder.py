@@ -82,6 +82,16 @@ def _graph_files(
     return files | {folder.WEIGHTS_FILE: bytes(weights.content)}
 
 
+def _exported_files(path: Path) -> list[Path]:
+    """The files that an earlier export wrote, and that nobody has changed since."""
+    try:
+        checksums = dict(folder.read_settings(path)["sha256"])
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        return []
+    listed = (file for file in atomic.entries(path) if file.name in checksums and file.is_file())
+    return [file for file in listed if folder.checksum(file.read_bytes()) == checksums[file.name]]
+
+
 def export_onnx(
     backbones: Sequence[Backbone],
     preprocessor: TranslatorPreprocessor,
@@ -130,6 +140,9 @@ def export_onnx(
     files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
     if card.may_write(path):
         files[card.FILE] = card.export_text(backbones, quantization or "float32", origins).encode()
+    outdated = [file for file in _exported_files(path) if file.name not in files]
     with atomic.replacing_files(path, first=folder.SETTINGS_FILE) as staging:
         for name, content in files.items():
             (staging / name).write_bytes(content)
+    for file in outdated:
+        file.unlink()
