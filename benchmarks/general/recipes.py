@@ -1,6 +1,7 @@
 """The record of the runs that made a general preset."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,14 @@ RECIPE_FILE = "recipe.json"
 
 def read_recipe(folder: Path) -> list[dict[str, Any]]:
     return json.loads((folder / RECIPE_FILE).read_text(encoding="utf-8"))["runs"]
+
+
+def training_time(runs: list[dict[str, Any]]) -> str:
+    """In words, with one sum for each kind of machine."""
+    hours: dict[str, float] = defaultdict(float)
+    for run in runs:
+        hours[run["machine"]] += run["Hours"]
+    return " and ".join(f"{total:.1f} hours on {machine}" for machine, total in hours.items())
 
 
 def write_recipe(

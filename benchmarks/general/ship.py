@@ -14,7 +14,7 @@ import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
 from benchmarks.general.folders import FOLDER, languages_of, run_folder
-from benchmarks.general.recipes import RECIPE_FILE, read_recipe
+from benchmarks.general.recipes import RECIPE_FILE, read_recipe, training_time
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from benchmarks.zoo.cards import EXAMPLES, LANGUAGES, translator_scores
@@ -166,9 +166,7 @@ def main() -> None:
             for at, sentence in enumerate(inputs)
         ),
         steps=sum(each["steps"] for each in runs),
-        time=" and ".join(
-            f"{60 * each['Hours']:,.0f} minutes on {each['machine']}" for each in runs
-        ),
+        time=training_time(runs),
         tokens=sum(each["Millions of tokens"] for each in runs),
         origin=" It began from `general_en_fr`, whose run must come first." * options.reverse,
         commands="\n".join(
