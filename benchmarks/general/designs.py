@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import kerasmt
+from benchmarks.general.text import training_text
 from kerasmt.text import TranslatorPreprocessor
 
 
@@ -16,6 +17,10 @@ class Design:
     cooldown: float | None = 0.3
     batch_tokens: int = 4096
     corpus_weights: dict[str, int] = field(default_factory=dict)
+
+    def text(self, reverse: bool = False) -> kerasmt.ParallelCorpus:
+        pairs = training_text(**self.corpus_weights)
+        return pairs.reversed() if reverse else pairs
 
     def build(
         self, text: kerasmt.ParallelCorpus, tokenizers: TranslatorPreprocessor, seed: int = 0

@@ -17,7 +17,6 @@ import keras
 import numpy as np
 
 import kerasmt
-from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
 from benchmarks.general.folders import PACKED, jax_folder, languages_of, run_folder
 from benchmarks.general.races import stored_tokenizers, validation_scores
@@ -87,11 +86,13 @@ def main() -> None:
     options = parser.parse_args()
     if options.action == "pack" and options.reverse:
         parser.error("one pack serves both directions, so leave --reverse out")
-    pairs, tokenizers = text.training_text(), stored_tokenizers()
+    if own := [name for name in options.designs if DESIGNS[name].corpus_weights]:
+        parser.error(f"one pack serves every design, and {own[0]} mixes the corpora in its own way")
+    pairs, tokenizers = DESIGNS[options.designs[0]].text(options.reverse), stored_tokenizers()
     if options.action == "pack":
         pack_text(tokenizers, pairs, PACKED)
     for name in options.designs:
-        model = DESIGNS[name].build(pairs.reversed() if options.reverse else pairs, tokenizers)
+        model = DESIGNS[name].build(pairs, tokenizers)
         if options.action == "pack":
             pack_design(model, PACKED / f"{name}.json")
         else:

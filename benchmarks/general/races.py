@@ -60,8 +60,9 @@ def stored_tokenizers() -> Any:
 
 def race(name: str, minutes: float) -> dict[str, float]:
     design, count = DESIGNS[name], round(PAIRS_A_MINUTE * minutes)
+    mix = "".join(f"-{corpus}-{weight}" for corpus, weight in design.corpus_weights.items())
     sample = remembered(
-        FOLDER / f"sample-{count}.json", lambda: list(text.training_text().sample(count))
+        FOLDER / f"sample-{count}{mix}.json", lambda: list(design.text().sample(count))
     )
     pairs, counter = kerasmt.ParallelCorpus(sample), TokenCount()
     model = design.build(pairs, stored_tokenizers())

@@ -16,7 +16,6 @@ from typing import Any
 import keras
 
 import kerasmt
-from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
 from benchmarks.general.folders import languages_of, run_folder
 from benchmarks.general.races import stored_tokenizers, validation_scores
@@ -79,8 +78,7 @@ def main() -> None:
         parser.error(f"--steps must be a multiple of {options.stage}")
 
     languages, folder = languages_of(options.reverse), run_folder(options.design, options.reverse)
-    pairs = text.training_text(**design.corpus_weights)
-    pairs = pairs.reversed() if options.reverse else pairs
+    pairs = design.text(options.reverse)
     start = starting_preset(folder, languages, options.from_zoo)
     earlier = remembered(
         folder / "earlier.json", lambda: earlier_runs(f"general_{folder.name}", start)

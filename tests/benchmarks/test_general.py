@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
+from benchmarks.general import packing
 from benchmarks.general.fixed_shapes import SIDES, height, in_fixed_shapes
 from benchmarks.general.folders import PACKED, jax_folder
 from benchmarks.general.packing import pack_design, pack_text
@@ -84,3 +85,10 @@ def test_a_packed_design_trains_and_resumes_on_jax_and_opens_on_tensorflow(tmp_p
         before = model.perplexity(pairs)
         load_weights(model.backbone, tmp_path / jax_folder("whole", reverse) / "80.weights.h5")
         assert model.perplexity(pairs) < 0.1 * before
+
+
+def test_a_design_with_a_mix_of_its_own_is_not_packed_with_the_common_one(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["packing", "pack", "gru", "gru-wide-2+1-long"])
+    with pytest.raises(SystemExit):
+        packing.main()
+    assert "gru-wide-2+1-long mixes the corpora in its own way" in capsys.readouterr().err
