@@ -33,6 +33,7 @@ class XliffSegment(NamedTuple):
     element: Element
     source: Element
     target: Element | None
+    mark_id: str | None = None  # of a marked sentence
 
     def inherited(self, *attributes: str) -> str:
         above = (self.element, *self.element.iterancestors())
@@ -70,7 +71,10 @@ class XliffSegment(NamedTuple):
         targets = marked_sentences(self.target)
         if not sources or (self.is_translated and not targets):
             return [self]
-        return [XliffSegment(self.element, one, targets.get(key)) for key, one in sources.items()]
+        return [
+            XliffSegment(self.element, source, targets.get(mark_id), mark_id)
+            for mark_id, source in sources.items()
+        ]
 
 
 def read_segments(document: Document, encoding: str, keep: bool = False) -> Iterator[XliffSegment]:
@@ -101,6 +105,7 @@ def read_xliff(
             continue
         source = segment.inherited("source-language", "srcLang")
         target = segment.inherited("target-language", "trgLang")
-        texts = (segment_text(side, document, segment.codes) for side in segment[1:])
+        sides = (segment.source, segment.target)
+        texts = (segment_text(side, document, segment.codes) for side in sides)
         yield from directions.pairs((source, target), [(next(texts), next(texts))], document.name)
     directions.check_found()

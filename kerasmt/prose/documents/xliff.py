@@ -64,25 +64,24 @@ def _target_for_review(unit: Element) -> Element:
     return target
 
 
-def _place_of_sentence(segment: XliffSegment, target: Element) -> Element:
+def _place_of_sentence(segment: XliffSegment, mark_id: str, target: Element) -> Element:
     """A target marks the same sentences as its source, with the same things between them."""
-    marked = children(segment.element, "seg-source")[0]
     if not marked_sentences(target):
-        skeleton = copy.deepcopy(marked)
+        skeleton = copy.deepcopy(children(segment.element, "seg-source")[0])
         for mark in marked_sentences(skeleton).values():
             mark.text, mark[:] = None, []
         target.text, target[:] = skeleton.text, list(skeleton)
-    key = next(key for key, mark in marked_sentences(marked).items() if mark is segment.source)
-    if key not in marked_sentences(target):
-        target.append(target.makeelement(segment.source.tag, segment.source.attrib))
-        return target[-1]
-    return marked_sentences(target)[key]
+    place = marked_sentences(target).get(mark_id)
+    if place is None:
+        place = target.makeelement(segment.source.tag, segment.source.attrib)
+        target.append(place)
+    return place
 
 
 def _emptied_place(segment: XliffSegment) -> Element:
     place = _target_for_review(segment.element)
-    if name_of(segment.source) == "mrk":
-        place = _place_of_sentence(segment, place)
+    if segment.mark_id is not None:
+        place = _place_of_sentence(segment, segment.mark_id, place)
     del place[:]
     return place
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -82,13 +82,14 @@ def _graph_files(
     return files | {folder.WEIGHTS_FILE: bytes(weights.content)}
 
 
-def _exported_files(path: Path) -> list[Path]:
-    """The files that an earlier export wrote, and that nobody has changed since."""
+def _outdated_files(path: Path, new_names: Collection[str]) -> list[Path]:
+    """The files that only an earlier export wrote, and that nobody has changed since."""
     try:
         checksums = dict(folder.read_settings(path)["sha256"])
     except (FileNotFoundError, KeyError, TypeError, ValueError):
         return []
-    listed = (file for file in atomic.entries(path) if file.name in checksums and file.is_file())
+    names = checksums.keys() - new_names
+    listed = (file for file in atomic.entries(path) if file.name in names and file.is_file())
     return [file for file in listed if folder.checksum(file.read_bytes()) == checksums[file.name]]
 
 
@@ -140,7 +141,7 @@ def export_onnx(
     files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
     if card.may_write(path):
         files[card.FILE] = card.export_text(backbones, quantization or "float32", origins).encode()
-    outdated = [file for file in _exported_files(path) if file.name not in files]
+    outdated = _outdated_files(path, files)
     with atomic.replacing_files(path, first=folder.SETTINGS_FILE) as staging:
         for name, content in files.items():
             (staging / name).write_bytes(content)
