@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from benchmarks.general.designs import DESIGNS
 from kerasmt import atomic
 
 RECIPE_FILE = "recipe.json"
@@ -20,6 +21,18 @@ def training_time(runs: list[dict[str, Any]]) -> str:
     for run in runs:
         hours[run["machine"]] += run["Hours"]
     return " and ".join(f"{total:.1f} hours on {machine}" for machine, total in hours.items())
+
+
+def shell_commands(runs: list[dict[str, Any]]) -> list[str]:
+    """Each run ends by shipping its own design, since the next one starts from the zoo."""
+    lines = []
+    for run in runs:
+        words = run["commands"][-1].split()
+        design = next(word for word in words if word in DESIGNS)
+        for command in (*run["commands"], f"ship {design}" + " --reverse" * ("--reverse" in words)):
+            backend = "KERAS_BACKEND=jax " * command.startswith("on_jax")
+            lines.append(f"{backend}python -m benchmarks.general.{command}")
+    return lines
 
 
 def write_recipe(

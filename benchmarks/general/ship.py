@@ -14,7 +14,7 @@ import kerasmt
 from benchmarks.general import text
 from benchmarks.general.designs import DESIGNS
 from benchmarks.general.folders import FOLDER, languages_of, run_folder
-from benchmarks.general.recipes import RECIPE_FILE, read_recipe, training_time
+from benchmarks.general.recipes import RECIPE_FILE, read_recipe, shell_commands, training_time
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from benchmarks.zoo.cards import EXAMPLES, LANGUAGES, translator_scores
@@ -146,12 +146,13 @@ def main() -> None:
     )
 
     scores = {key: translator_scores(model, test) for key, test in sets.items()}
-    ship = f"ship {options.design}" + " --reverse" * options.reverse
     method = (
         "Cased sacreBLEU at beam 5, on whole test sets. Each Tatoeba source counts once, with all "
         "its translations. The column of long sentences is the BLEU on news sources of over 40 "
         f"words, as a share of that on those of 10 to 20. News has `{scores['news']['signature']}`."
     )
+    if options.reverse:
+        method += " `t5-small` does not translate into English, so it has no row here."
     card = CARD.format(
         name=name,
         source=LANGUAGES[source],
@@ -168,12 +169,9 @@ def main() -> None:
         steps=sum(each["steps"] for each in runs),
         time=training_time(runs),
         tokens=sum(each["Millions of tokens"] for each in runs),
-        origin=" It began from `general_en_fr`, whose run must come first." * options.reverse,
-        commands="\n".join(
-            f"    {'KERAS_BACKEND=jax ' * ('jax' in command)}python -m benchmarks.general.{command}"
-            for each in runs
-            for command in (*each["commands"], ship)
-        ),
+        origin="\nIt began from the first run of `general_en_fr`, so make that run first."
+        * options.reverse,
+        commands=textwrap.indent("\n".join(shell_commands(runs)), "    "),
     )
     for file, content in {SCORES_FILE: scores, RECIPE_FILE: {"runs": runs}}.items():
         (ZOO / name / file).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

@@ -10,7 +10,7 @@ from benchmarks.general import packing
 from benchmarks.general.fixed_shapes import SIDES, height, in_fixed_shapes
 from benchmarks.general.folders import PACKED, jax_folder
 from benchmarks.general.packing import pack_design, pack_text
-from benchmarks.general.recipes import read_recipe, write_recipe
+from benchmarks.general.recipes import read_recipe, shell_commands, write_recipe
 from benchmarks.general.text import without_matches
 from kerasmt.saving.weights_file import load_weights
 from kerasmt.saving.zoo import ZOO
@@ -29,6 +29,18 @@ def test_a_later_run_adds_a_record_like_those_of_the_zoo(name, tmp_path):
     write_recipe(tmp_path, read_recipe(ZOO / name), ["train"], "2 cores", curve)
     *earlier, added = read_recipe(tmp_path)
     assert {frozenset(run) for run in earlier} == {frozenset(added)}
+
+
+def test_each_run_of_a_recipe_ships_its_own_design():
+    first = ["on_jax ssru-6+2 --reverse --steps 9", "packing finish ssru-6+2 --reverse"]
+    runs = [{"commands": first}, {"commands": ["train gru --steps 5 --from-zoo"]}]
+    assert [line.replace("python -m benchmarks.general.", "") for line in shell_commands(runs)] == [
+        f"KERAS_BACKEND=jax {first[0]}",
+        first[1],
+        "ship ssru-6+2 --reverse",
+        "train gru --steps 5 --from-zoo",
+        "ship gru",
+    ]
 
 
 @given(st.lists(st.tuples(st.integers(1, 200), st.integers(1, 200)), min_size=1, max_size=60))
