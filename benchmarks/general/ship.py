@@ -47,7 +47,7 @@ model = kerasmt.Translator.from_preset("{name}")
 ## Limits
 
 Most of what it read is parliamentary debate and short everyday sentences. It takes the wrong sense
-of a word in other fields, such as sport and computing, and translates idioms word for word. It
+of a word in other fields, such as sport and computing, and often translates idioms literally. It
 may drop a clause of a long sentence or misspell a rare word, and it repeats the biases of its
 data, such as a gender for a profession. Have a person read anything that matters.
 
