@@ -53,6 +53,7 @@ class Experiment:
             sizes = {"hidden_dim": self.hidden_dim, "output": self.output}
             options = WORDS | sizes | OPTIONS.get(name, {})
             model = task.from_corpus(train, name, seed=0, **options)
+            model.backbone.optimizer_options = {}  # so that no network is tuned more than the rest
             model.compile(label_smoothing=0.0)  # smoothing would raise the perplexity
             return model
 

@@ -156,6 +156,7 @@ class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
         if self.dtype_policy.variable_dtype != "float32":
             raise ValueError('Weights are float32: dtype is "float32" or a "mixed_" policy.')
         self.provenance: dict[str, str] = {}
+        self.optimizer_options: dict[str, float] = {}  # for the "auto" optimiser
         self.built = True
         if not all(layer.built for layer in all_layers(self)):
             ids = np.array([[1, 0]], "int32")

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from kerasmt.models.attention import AttentionEncoderDecoder
 from kerasmt.models.backbone import Backbone
 from kerasmt.models.configuration import complete_options, declared_options
 from kerasmt.options import check_choice, check_count
+
+_SMALL_CORPUS_TOKENS = 1_000_000
 
 
 def settled_seed(seed: int | None) -> int:
@@ -24,6 +27,12 @@ def suitable_dropout(tokens: float, hidden_dim: int) -> float:
     """The less text there is for each weight, the more dropout."""
     at_full_width = np.interp(np.log10(tokens), [4.7, 5.7, 6.2, 7.3], [0.4, 0.2, 0.1, 0.05])
     return round(float(at_full_width) * min(hidden_dim / 256, 1.0), 2)
+
+
+def suitable_optimizer_options(model: type[Backbone], tokens: float) -> dict[str, float]:
+    """Short epochs need more weight decay, and small batches a longer memory of the gradients."""
+    is_tuned = model is AttentionEncoderDecoder and tokens < _SMALL_CORPUS_TOKENS
+    return {"matrix_decay": 0.3, "beta_2": 0.998} if is_tuned else {}
 
 
 def suitable_batch_tokens(tokens: float) -> int:
@@ -49,7 +58,9 @@ def build_backbone(
         hidden_dim = complete_options(model, (), options).get("hidden_dim") or 256
         options = options | {"dropout": suitable_dropout(tokens, hidden_dim)}
     with _seeded(seed):
-        return model(**options)
+        backbone = model(**options)
+    backbone.optimizer_options = suitable_optimizer_options(model, tokens)
+    return backbone
 
 
 @contextmanager

@@ -31,7 +31,7 @@ from kerasmt.training.feeds import (
     elements_of,
 )
 from kerasmt.training.loop import Validation, listed
-from kerasmt.training.optimizer import fixed_rate, innermost
+from kerasmt.training.optimizer import ScheduledAdam, fixed_rate, innermost
 from kerasmt.training.run import Run
 from kerasmt.training.strategies import from_chief
 from kerasmt.training.trainer import Logs, Trainer
@@ -147,6 +147,8 @@ class Fitting(Trainer):
             )
 
         def identity(stored: dict[str, Any] | None = None) -> dict[str, Any]:
+            if stored and not stored.get("optimizer_options"):
+                self._drop_optimizer_options()
             found = self._identity() | {"steps_per_epoch": steps_per_epoch}
             if isinstance(data, Corpus):
                 return found | _corpus_identity(data, weights, feed, shuffle)
@@ -207,7 +209,9 @@ class Fitting(Trainer):
         raise NotImplementedError
 
     def _optimizer_defaults(self) -> dict[str, Any]:
-        return {"epsilon": fine_tuning.EPSILON} if "parent" in self.provenance else {}
+        if "parent" in self.provenance:
+            return {"epsilon": fine_tuning.EPSILON}
+        return dict(self.backbone.optimizer_options)
 
     def _one_batch(self, x: Any, y: Any, weights: Any) -> Iterator[Any]:
         if not isinstance(x, dict):
@@ -366,10 +370,24 @@ class Fitting(Trainer):
             "learning_rate": fixed_rate(self.optimizer),
             "label_smoothing": self._objective.label_smoothing,
             "cooldown": getattr(innermost(self.optimizer), "cooldown", None),
+            "optimizer_options": self._applied_optimizer_options(),
             "loss": loss
             if loss is None or isinstance(loss, str)
             else getattr(loss, "__name__", type(loss).__name__),
         }
+
+    def _applied_optimizer_options(self) -> dict[str, float]:
+        """Those that suit the corpus, unless the optimiser is the user's own."""
+        options = dict(self.backbone.optimizer_options)
+        return options if options.items() <= innermost(self.optimizer).get_config().items() else {}
+
+    def _drop_optimizer_options(self) -> None:
+        """A run that began without them, as in earlier releases, must end as it began."""
+        if options := self._applied_optimizer_options():
+            plain = ScheduledAdam().get_config()
+            for name in options:
+                setattr(innermost(self.optimizer), name, plain[name])
+            self.make_train_function(force=True)
 
     def _pipeline_identity(
         self, data: Any, found: dict[str, Any], stored: dict[str, Any] | None

@@ -145,6 +145,7 @@ class Task(Infers, Fitting):
             super().get_config()
             | self.stored_options()
             | extras
+            | {"optimizer_options": dict(self.backbone.optimizer_options)}
             | {"format_version": zoo.FORMAT_VERSION}
         )
 
@@ -153,7 +154,10 @@ class Task(Infers, Fitting):
         config = dict(config)
         check_format(config.pop("format_version", None), zoo.FORMAT_VERSION, "The model")
         provenance, adaptations = config.pop("provenance", {}), config.pop("adaptations", {})
-        task = cls(**keras.saving.deserialize_keras_object(config))
+        optimizer_options = config.pop("optimizer_options", {})
+        arguments = keras.saving.deserialize_keras_object(config)
+        arguments["backbone"].optimizer_options = optimizer_options
+        task = cls(**arguments)
         task.provenance = provenance
         task.backbone.adapt(adaptations)
         return task

@@ -16,6 +16,22 @@ def test_a_cooldown_holds_the_peak_until_the_end():
     assert factors == pytest.approx([0.5, 1, 1, 1, 0.5, 0], abs=1e-6)
 
 
+def test_the_default_optimizer_suits_a_small_corpus_until_the_model_is_a_preset(tmp_path):
+    def settings(model):
+        model.compile(learning_rate=0.001)
+        return model.optimizer.matrix_decay, model.optimizer.beta_2
+
+    model, plain = small.task("attention"), (0.05, 0.98)
+    model.save(tmp_path / "model.keras")
+    model.save_to_preset(tmp_path / "preset")
+    assert settings(model) == (0.3, 0.998)
+    assert settings(keras.saving.load_model(tmp_path / "model.keras")) == (0.3, 0.998)
+    assert settings(kerasmt.Translator.from_preset(tmp_path / "preset")) == plain
+    assert settings(small.task("cho")) == plain
+    large = kerasmt.ParallelCorpus([("one", "un " * 99)] * 11_000)
+    assert settings(small.task("attention", large)) == plain
+
+
 @pytest.mark.parametrize("shape", [(20, 60), (60, 20)])
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_orthogonalising_keeps_the_singular_vectors_and_levels_the_values(shape, dtype):

@@ -11,6 +11,7 @@ import pytest
 
 import kerasmt
 from kerasmt.callbacks import BestPreset, Resume
+from kerasmt.optimizers import ScheduledAdam
 from kerasmt.training.checkpoint import Checkpoint
 from tests import small
 
@@ -142,6 +143,30 @@ def test_a_run_with_other_settings_is_refused(tmp_path):
     with pytest.raises(ValueError, match="other settings: corpus"):
         run(tmp_path, corpus=small.counting(60, seed=1))
     assert (tmp_path / "state.npz").read_bytes() == before
+
+
+def test_a_run_from_before_the_optimizer_suited_the_corpus_ends_as_it_began(tmp_path):
+    def fit(folder, *callbacks, optimizer="auto"):
+        model = small.task("attention", cell="rnn")
+        model.compile(optimizer)
+        callbacks = [*callbacks, Resume(tmp_path / folder)]
+        model.fit(CORPUS, epochs=2, batch_size=10, callbacks=callbacks, verbose=0)
+        return model.get_weights()
+
+    with pytest.raises(KeyboardInterrupt):
+        fit("old", signal_at(3), optimizer=ScheduledAdam())
+    path = tmp_path / "old" / "state.npz"
+    checkpoint = Checkpoint.parse(path.read_bytes(), "state")
+    del checkpoint.header["identity"]["optimizer_options"]
+    with path.open("wb") as file:
+        checkpoint.write(file)
+    with pytest.raises(KeyboardInterrupt):
+        fit("old", signal_at(8))
+    small.assert_same_weights(fit("old"), fit("unbroken", optimizer=ScheduledAdam()))
+
+    fit("new")
+    with pytest.raises(ValueError, match="other settings: optimizer_options"):
+        fit("new", optimizer=ScheduledAdam())
 
 
 def test_another_rate_or_smoothing_is_refused_but_a_callback_may_move_the_rate(tmp_path):
