@@ -11,8 +11,9 @@ from kerasmt.prose.spans import MARKUP, VALUE
 # About 100 tokens, which is the most that models train on. No 500 bytes can pass 1,024 tokens.
 MAX_BYTES = 500
 
-# sentencex never cuts inside a quotation, however long it is, so it is shown none.
-_HIDDEN = str.maketrans(dict.fromkeys(f'"“”„«»{MARKUP}', " ") | {VALUE: "X"})
+# sentencex never cuts inside a quotation, however long it is, so it is shown none. A placeholder is
+# shown as a digit, since a letter with a stop after it would pass for an initial.
+_HIDDEN = str.maketrans(dict.fromkeys(f'"“”„«»{MARKUP}', " ") | {VALUE: "0"})
 _INNER_STOP = re.compile(r"[.!?…。！？؟।].*\w", re.DOTALL)
 _CLOSERS = re.compile(rf"(?:[\"'”’)\]{MARKUP}]|\s[»”])*\s*")
 # English rules suit most languages, apart from their abbreviations.

@@ -51,6 +51,14 @@ def test_sentences_are_cut_where_a_reader_would(sentences):
     assert shown(" ".join(sentences)) == sentences
 
 
+@pytest.mark.parametrize("span", ["%s", "{name}", "<br/>%d", "https://example.org/a", "`ls`"])
+@pytest.mark.parametrize("second", ["Thanks.", "Bye", "Try again later.", "Is %s gone?"])
+def test_a_sentence_may_end_in_a_placeholder(span, second):
+    text = f"Cannot open {span}. {second}"
+    assert len(shown(text)) == 2
+    assert translate(list, text) == text
+
+
 def test_a_letter_keeps_its_layout():
     letter = (
         "Dear friend,\r\n\r\n  - buy milk\n  2. call me\n\n"
