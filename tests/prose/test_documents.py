@@ -138,6 +138,11 @@ def test_a_template_gets_fuzzy_entries_and_keeps_the_others(translated):
     assert third.msgstr == "Ouvert"
 
 
+def test_a_template_without_plurals_loses_its_blank_rule_for_them(translated):
+    singular = TEMPLATE[: TEMPLATE.index('#, c-format\nmsgid "one tree"')]
+    assert "Plural-Forms" not in translated("a.pot", singular, "fr.po")
+
+
 def test_translations_at_the_destination_stay(translated, tmp_path):
     (tmp_path / "fr.po").write_text('msgid "\\tWe see %s here\\n"\nmsgstr "\\tMine %s\\n"\n')
     entries = polib.pofile(translated("a.pot", TEMPLATE, "fr.po"))

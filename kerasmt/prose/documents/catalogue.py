@@ -28,6 +28,8 @@ def _plural_count(catalogue: Any, language: str) -> int:
             warnings.warn(
                 "The catalogue gets English plural forms. Check its header.", stacklevel=4
             )
+    else:  # msgfmt refuses a template's "nplurals=INTEGER"
+        catalogue.metadata.pop("Plural-Forms", None)
     return 2
 
 
