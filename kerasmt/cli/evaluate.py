@@ -1,6 +1,7 @@
 """`kerasmt evaluate`: BLEU, chrF and perplexity, the papers' analyses, and comparisons."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from kerasmt.cli.loading import (
 )
 
 _FIGURES = ("bleu", "chrf", "perplexity", "word_perplexity", "signature")
+_FIGURES_OF_AN_EXPORT = ("bleu", "chrf", "signature")
 
 
 def evaluate(
@@ -70,7 +72,7 @@ def evaluate(
     """Measure a model on a test set, or compare several."""
     from kerasmt.evaluation.scores import word_perplexity, worst_translations
 
-    models = [load_model(name) for name in model]
+    models = [load_model(name, "score" if permuted else None) for name in model]
     has_sources = reads_sources(models[0])
     if any(reads_sources(each) != has_sources for each in models):
         raise ValueError("A translator and a language model cannot be compared.")
@@ -96,7 +98,8 @@ def evaluate(
             found = kerasmt.evaluate(
                 system, test_set, beam_size=beam_size, length_penalty=length_penalty, **metric
             )
-            results[name] = {figure: getattr(found, figure) for figure in _FIGURES}
+            figures = _FIGURES if hasattr(system, "perplexity") else _FIGURES_OF_AN_EXPORT
+            results[name] = {figure: getattr(found, figure) for figure in figures}
             translations[name] = found.translations
         else:
             perplexity = system.perplexity(corpus, **({"dynamic": True} if dynamic else {}))
@@ -147,9 +150,9 @@ def _print(results: dict[str, dict[str, Any]], as_json: bool) -> None:
         if several:
             print(one_line(name))
         for figure, value in figures.items():
-            if isinstance(value, list):
-                print(printable(str(value)))
-            elif value is not None:
+            if not isinstance(value, list | None):
                 digits = 3 if figure.endswith("p_value") else 2
                 shown = value if isinstance(value, str) else f"{value:.{digits}f}"
                 print(f"{'  ' * several}{figure:<20} {shown}")
+        for table in (value for value in figures.values() if isinstance(value, list)):
+            print(textwrap.indent(printable(str(table)), "  " * several))

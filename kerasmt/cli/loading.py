@@ -29,9 +29,17 @@ LengthPenalty = Annotated[
     float, typer.Option(min=0, help="Hypotheses rank by log P / length ** this.")
 ]
 
+_ABILITIES = {
+    "candidates": "list or sample translations",
+    "export": "be exported",
+    "generate": "generate text",
+    "score": "score a text",
+    "translate": "translate",
+}
 
-def load_model(name_or_path: str, ability: str = "score") -> Any:
-    """Open a preset, a `.keras` file or a baseline, which must have the method `ability`."""
+
+def load_model(name_or_path: str, ability: str | None = "score") -> Any:
+    """Open a preset, an export, a `.keras` file or a baseline that has the method `ability`."""
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
         kerasmt.startup.import_text_stack()
@@ -47,9 +55,15 @@ def load_model(name_or_path: str, ability: str = "score") -> Any:
         kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
         task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
         model = task.from_preset(name_or_path)
-    if not hasattr(model, ability):
-        raise ValueError(f"{name_or_path} is a {type(model).__name__}, which cannot {ability}.")
-    return model
+    if ability is None or hasattr(model, ability):
+        return model
+    if is_export(path):
+        raise ValueError(
+            f"{name_or_path} is an ONNX export, which cannot {_ABILITIES[ability]}. "
+            "Use the model that it was made from, in the full install."
+        )
+    kind = type(model).__name__
+    raise ValueError(f"{name_or_path} cannot {_ABILITIES[ability]}, since its kind is {kind}.")
 
 
 def load_models(names_or_paths: Sequence[str], ability: str) -> Any:

@@ -24,7 +24,8 @@ class Evaluation(Tabular):
     Attributes:
         bleu: sacreBLEU's corpus BLEU.
         chrf: sacreBLEU's chrF.
-        perplexity: A token, so it compares only between models with one tokenizer.
+        perplexity: A token, so it compares only between models with one tokenizer. An ONNX export
+            cannot score a text, so both its perplexities are NaN.
         word_perplexity: The same loss over words split at white space, plus one a sentence.
         signature: sacreBLEU's, for `bleu`.
         translations: One for each source.
@@ -64,7 +65,7 @@ def evaluate(
         kerasmt.evaluate(translator, test.references())  # a repeated source counts once
 
     Args:
-        translator: A `Translator`.
+        translator: A `Translator`, an `Ensemble` or a loaded ONNX export.
         test: A corpus, or a dictionary of each source's references.
         beam_size: As for `translate`.
         length_penalty: As for `translate`.
@@ -74,7 +75,7 @@ def evaluate(
     test = ReferenceSet.of(test)
     bleu, pairs = bleu_metric(test.texts(), tokenize, lowercase), test.pairs()
     translations = test.translations(translator, beam_size=beam_size, length_penalty=length_penalty)
-    perplexity = translator.perplexity(pairs)
+    perplexity = translator.perplexity(pairs) if hasattr(translator, "perplexity") else math.nan
     return Evaluation(
         bleu.corpus_score(translations, test.streams()).score,
         CHRF(lowercase=lowercase).corpus_score(translations, test.streams()).score,

@@ -130,6 +130,20 @@ def test_the_tokenizers_agree_with_tensorflows(tokenizers, text):
     assert ours.decode(ids[::-1].tolist()) == theirs.decode(ids[None, ::-1])[0]
 
 
+def test_an_export_is_evaluated_without_a_perplexity(translator, exported, tmp_path, capsys):
+    test = small.counting(12, seed=3, longest=9)
+    small.write_pairs(tmp_path / "test.tsv", test)
+    command = ["evaluate", "--model", str(exported), "--test", str(tmp_path / "test.tsv")]
+    assert run([*command, "--json", "--no-group"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["chrf"] == pytest.approx(kerasmt.evaluate(translator, test).chrf)
+    assert "perplexity" not in found
+    assert np.isnan(kerasmt.evaluate(kerasmt.runtime.load(exported), test).word_perplexity)
+    for refused in ([*command, "--permuted"], ["translate", *command[1:3], "--n-best", "2", "one"]):
+        assert run(refused) == 1
+        assert "Use the model that it was made from" in capsys.readouterr().err
+
+
 def test_threads_give_the_same_results(exported):
     model, sources = kerasmt.runtime.load(exported, threads=3), SOURCES * 9
     with ThreadPoolExecutor(4) as pool:
