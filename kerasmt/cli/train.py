@@ -40,7 +40,7 @@ def train(
         str | None, typer.Option("--from", metavar="PRESET", help="Fine-tune this model.")
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="By default, what suits the corpus's size.")
+        int | None, typer.Option(min=1, help="By default 2 to 40, fewer for more text.")
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="Train to this time budget.")] = None,
     patience: Annotated[

@@ -116,6 +116,10 @@ def test_evaluate_equals_sacrebleu_with_two_references(command, loaded, translat
 def test_evaluate_compares_two_models(command, loaded):
     printed = command("evaluate --model counting --model counting --test pairs.tsv --json").out
     assert [figures["bleu_p_value"] for figures in json.loads(printed).values()] == [None, 1.0]
+    lines = command("evaluate --model counting --model counting --test pairs.tsv --by-length").out
+    second = lines[lines.index("counting (2)") :].splitlines()[1:]
+    assert all(line.startswith("  ") for line in second)
+    assert "bleu_p_value" in "".join(second).partition("source words")[0]
 
 
 def test_train_leaves_a_preset_resumes_and_refuses_other_settings(command, tmp_path):
@@ -127,6 +131,8 @@ def test_train_leaves_a_preset_resumes_and_refuses_other_settings(command, tmp_p
     second = command(f"{line} --epochs 2").err
     assert "Epoch 2/2" in second
     assert "Epoch 1/2" not in second
+    assert "over already" not in second
+    assert "over already" in command(f"{line} --epochs 2").err
     assert "other settings: dropout" in command(f"{line} --set dropout=0.1", status=1).err
     command("export --model run --output served")
     assert "score" in tf.saved_model.load(tmp_path / "served").signatures
