@@ -103,6 +103,11 @@ _NEED_KERAS = {"layers", "optimizers", "search", "testing"}
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'kerasmt' has no attribute {name!r}")
+    with startup.explaining_light_install():
+        return _load(name)
+
+
+def _load(name: str) -> Any:
     if name in _NEED_TEXT:
         startup.import_text_stack()
     elif name in _NEED_KERAS:

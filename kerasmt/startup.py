@@ -39,8 +39,22 @@ def import_quietly(module: str) -> ModuleType:
         return importlib.import_module(module)
 
 
+def _is_light_install() -> bool:
+    return "tensorflow" not in sys.modules and importlib.util.find_spec("tensorflow") is None
+
+
+@contextmanager
+def explaining_light_install() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if _is_light_install():
+            error.add_note("The light install lacks this part. Install all of kerasmt to use it.")
+        raise
+
+
 def require_full_install(what: str) -> None:
-    if "tensorflow" not in sys.modules and importlib.util.find_spec("tensorflow") is None:
+    if _is_light_install():
         raise ImportError(
             f"{what} needs TensorFlow, which the light install lacks. Install all of kerasmt, "
             "or translate with a folder from `kerasmt export --format onnx`."

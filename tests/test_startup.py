@@ -14,6 +14,13 @@ def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):
         kerasmt.Translator.from_preset("any")
 
 
+def test_a_part_that_the_light_install_lacks_says_so(monkeypatch):
+    monkeypatch.setattr(startup, "_is_light_install", lambda: True)
+    monkeypatch.setitem(sys.modules, "kerasmt.rescoring.rescorer", None)
+    with pytest.raises(ModuleNotFoundError, match="Install all of kerasmt"):
+        kerasmt.Rescorer({})
+
+
 def test_every_public_name_loads():
     assert all(getattr(kerasmt, name) for name in kerasmt.__all__)
 
