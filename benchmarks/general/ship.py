@@ -23,8 +23,10 @@ from kerasmt.saving.zoo import SCORES_FILE, ZOO
 
 SETS = {"news": "newstest2012", "tatoeba": "Tatoeba test"}
 PROVENANCE = {
-    "credit": "Trained on Europarl, Tatoeba, Wiktionary, DiaBLa, MT-GenEval, PUD and African "
-    "Storybook. The card of kerasmt's general presets names their makers.",
+    "credit": "Trained on Europarl (the European Parliament; Koehn 2005; Laali and Kosseim 2017),"
+    " Tatoeba (tatoeba.org's contributors, through manythings.org/anki), Wiktionary "
+    "(its contributors), DiaBLa (Bawden et al.), MT-GenEval (Amazon), PUD (Universal "
+    "Dependencies and Google) and African Storybook (its authors and translators).",
     "licence": "CC BY-SA 4.0",
 }
 HARD_EXAMPLES = {

@@ -96,7 +96,7 @@ def text(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
 
 def _credit(origins: list[dict[str, str]]) -> list[str]:
     forms = {
-        "parent": "It started from the weights of {}.",
+        "parent": "It derives from the weights of {}.",
         "credit": "{}",
         "licence": "Licence: {}. Keep this credit with the weights.",
     }
