@@ -81,6 +81,8 @@ def bleu_by_length(systems: Mapping[str, Sequence[LengthBucket]], ax: Axes | Non
     lines = [ax.plot([bucket.bleu for bucket in result], "o-")[0] for result in systems.values()]
     ticks = [f"{shortest}–{longest}\n({count:,})" for shortest, longest, count in buckets.pop()]
     ax.set_xticks(range(len(ticks)), ticks)
+    ax.update_datalim([(0, 0)])  # so that the margin above is a share of the whole axis
+    ax.autoscale_view()
     ax.set(xlabel="source words (sentences)", ylabel="BLEU", ylim=(0, None))
     return _with_legend(ax, list(zip(lines, systems, strict=True)))
 

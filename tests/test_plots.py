@@ -36,6 +36,8 @@ def test_bleu_by_length_shows_each_buckets_count():
     buckets = kerasmt.bleu_by_length(test.targets, test)
     ax = drawn(plots.bleu_by_length({AWKWARD: buckets}))
     assert ax.get_xticklabels()[1].get_text() == f"6–9\n({buckets[1].sentences})"
+    level = [bucket._replace(bleu=50 + at / 10) for at, bucket in enumerate(buckets)]
+    assert drawn(plots.bleu_by_length({"level": level})).get_ylim()[1] > 52
 
 
 def test_the_attention_map_has_a_row_for_each_target_token():
