@@ -72,7 +72,8 @@ def evaluate(
     """Measure a model on a test set, or compare several."""
     from kerasmt.evaluation.scores import word_perplexity, worst_translations
 
-    models = [load_model(name, "score" if permuted else None) for name in model]
+    abilities = ["score"] if permuted else ["score", "translate"]
+    models = [load_model(name, *abilities) for name in model]
     has_sources = reads_sources(models[0])
     if any(reads_sources(each) != has_sources for each in models):
         raise ValueError("A translator and a language model cannot be compared.")

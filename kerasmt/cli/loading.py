@@ -38,8 +38,8 @@ _ABILITIES = {
 }
 
 
-def load_model(name_or_path: str, ability: str | None = "score") -> Any:
-    """Open a preset, an export, a `.keras` file or a baseline that has the method `ability`."""
+def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
+    """Open a preset, an export, a `.keras` file or a baseline that has any of the named methods."""
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
         kerasmt.startup.import_text_stack()
@@ -55,7 +55,7 @@ def load_model(name_or_path: str, ability: str | None = "score") -> Any:
         kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
         task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
         model = task.from_preset(name_or_path)
-    if ability is None or hasattr(model, ability):
+    if any(hasattr(model, method) for method in (ability, *others)):
         return model
     if is_export(path):
         raise ValueError(

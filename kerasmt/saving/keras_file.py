@@ -24,7 +24,7 @@ def read_keras_file(path: Path, compile: bool = True) -> Any:
     with naming_damage(path, "cannot be opened"):
         model = keras.saving.load_model(path, compile=compile)
     if not isinstance(model, Trainer):
-        raise ValueError(f"{path} holds a {type(model).__name__}, with no tokenizers.")
+        raise ValueError(f"{path} holds a bare {type(model).__name__}, with no tokenizers.")
     return model
 
 

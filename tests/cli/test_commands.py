@@ -122,6 +122,12 @@ def test_evaluate_compares_two_models(command, loaded):
     assert "bleu_p_value" in "".join(second).partition("source words")[0]
 
 
+def test_evaluate_refuses_a_bare_backbone(command, translator):
+    translator.backbone.save("backbone.keras")
+    refusal = command("evaluate --model backbone.keras --test pairs.tsv", status=1).err
+    assert f"a bare {type(translator.backbone).__name__}, with no tokenizers" in refusal
+
+
 def test_train_leaves_a_preset_resumes_and_refuses_other_settings(command, tmp_path):
     line = "train --model cho --set cell=rnn --train a.en a.fr --validation pairs.tsv --output run"
     line += f" {TINY}"
