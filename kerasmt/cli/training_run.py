@@ -103,10 +103,6 @@ class TrainingRun:
     def _fit(self, task: Any, patience: int | None, budget: dict[str, Any]) -> None:
         resume, best = Resume(self.folder.training), BestPreset(self.folder.path)
         callbacks: list[Any] = [best, resume, RunLog(self.folder.training)]
-        begun: list[int] = []
-        callbacks.append(
-            keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: begun.append(epoch))
-        )
         if self.validation and self.translates:
             callbacks.append(Bleu(self.validation.sample(_MOST_TO_TRANSLATE), beam_size=1))
         if patience:
@@ -127,6 +123,6 @@ class TrainingRun:
             raise
         if resume.diverged:
             raise ValueError(f"Training diverged. {self.folder.path} holds the last good model.")
-        if not begun:
+        if resume.done:
             unless = "Unless --patience ended it, more" if patience else "More"
             report(f"The run was over already. {unless} --epochs or --minutes extend it.")

@@ -80,7 +80,7 @@ class Resume(keras.callbacks.Callback):
                 with naming_damage(self.folder / CHECKPOINT_FILE, "does not fit this model"):
                     self._stored.restore_run(model, run)
             stopped_early = bool(self._stored and self._stored.header["stopped_early"])
-            self.done = stopped_early or (run.out_of_time and run.position == 0)
+            self.done = stopped_early or run.spent
             self._saved_at = run.seconds
             if threading.current_thread() is threading.main_thread():
                 for number in (signal.SIGINT, signal.SIGTERM):

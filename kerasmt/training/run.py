@@ -93,6 +93,12 @@ class Run(Pass):
         return self.seconds >= self._budget
 
     @property
+    def spent(self) -> bool:
+        """Whether its epochs or its minutes have run out, with no epoch left to close."""
+        out_of_epochs = self.epochs is not None and self.epoch >= self.epochs
+        return out_of_epochs or (self.out_of_time and self.position == 0)
+
+    @property
     def progress(self) -> float:
         """The share of the run that is done, in the middle of the coming step."""
         by_steps = 0.0
