@@ -22,11 +22,21 @@ from kerasmt.evaluation.references import ReferenceSet
 from kerasmt.saving.zoo import SCORES_FILE, ZOO
 
 SETS = {"news": "newstest2012", "tatoeba": "Tatoeba test"}
+CORPORA = {
+    "Europarl": (
+        "the European Parliament; Koehn 2005; Laali and Kosseim 2017",
+        "No known restriction",
+    ),
+    "Tatoeba": ("tatoeba.org's contributors, through manythings.org/anki", "CC BY 2.0 FR"),
+    "Wiktionary": ("its contributors", "CC BY-SA 3.0"),
+    "DiaBLa": ("Bawden et al.", "CC BY-SA 4.0"),
+    "MT-GenEval": ("Amazon", "CC BY-SA 3.0"),
+    "PUD": ("Universal Dependencies and Google", "CC BY-SA 3.0"),
+    "African Storybook": ("its authors and translators", "CC BY"),
+}
+_CREDITS = [f"{corpus} ({makers})" for corpus, (makers, _) in CORPORA.items()]
 PROVENANCE = {
-    "credit": "Trained on Europarl (the European Parliament; Koehn 2005; Laali and Kosseim 2017),"
-    " Tatoeba (tatoeba.org's contributors, through manythings.org/anki), Wiktionary "
-    "(its contributors), DiaBLa (Bawden et al.), MT-GenEval (Amazon), PUD (Universal "
-    "Dependencies and Google) and African Storybook (its authors and translators).",
+    "credit": f"Trained on {', '.join(_CREDITS[:-1])} and {_CREDITS[-1]}.",
     "licence": "CC BY-SA 4.0",
 }
 HARD_EXAMPLES = {
@@ -68,15 +78,9 @@ The last ones are chosen to be hard.
 
 ## Data and licence
 
-| Corpus | Makers | Terms |
+| Corpus | Made by | Terms |
 |---|---|---|
-| Europarl | The European Parliament; Koehn 2005; Laali and Kosseim 2017 | No known restriction |
-| Tatoeba | tatoeba.org's contributors, through manythings.org/anki | CC BY 2.0 FR |
-| Wiktionary | Its contributors | CC BY-SA 3.0 |
-| DiaBLa | Bawden et al. | CC BY-SA 4.0 |
-| MT-GenEval | Amazon | CC BY-SA 3.0 |
-| PUD | Universal Dependencies and Google | CC BY-SA 3.0 |
-| African Storybook | Its authors and translators | CC BY |
+{corpora}
 
 The weights are under CC BY-SA 4.0: keep this credit with them. DiaBLa, MT-GenEval and PUD are test
 sets elsewhere, so do not score this model on them.
@@ -167,6 +171,9 @@ def main() -> None:
             sentence
             + "".join(f"\n    {system + ':':<13}{found[at]}" for system, found in outputs.items())
             for at, sentence in enumerate(inputs)
+        ),
+        corpora="\n".join(
+            f"| {corpus} | {makers} | {terms} |" for corpus, (makers, terms) in CORPORA.items()
         ),
         steps=sum(each["steps"] for each in runs),
         time=training_time(runs),
