@@ -14,6 +14,9 @@ MAX_BYTES = 500
 # sentencex never cuts inside a quotation, however long it is, so it is shown none. A placeholder is
 # shown as a digit, since a letter with a stop after it would pass for an initial.
 _HIDDEN = str.maketrans(dict.fromkeys(f'"“”„«»{MARKUP}', " ") | {VALUE: "0"})
+# A placeholder has no capital, so only the verb tells "Failed. %s is gone" from "max. %d items".
+_AUXILIARY = "is|are|was|were|has|have|does|did|can|could|will|must|should"
+_SUBJECT = re.compile(rf"{VALUE}(?=\s(?:{_AUXILIARY})(?:n['’]t|not)?\b)")
 _INNER_STOP = re.compile(r"[.!?…。！？؟।].*\w", re.DOTALL)
 _CLOSERS = re.compile(rf"(?:[\"'”’)\]{MARKUP}]|\s[»”])*\s*")
 # English rules suit most languages, apart from their abbreviations.
@@ -27,9 +30,10 @@ _WINDOW = 20_000
 def _ends(paragraph: str) -> Iterator[int]:
     if not _INNER_STOP.search(paragraph):
         return
+    has_capitals = not paragraph.islower()
+    paragraph = _SUBJECT.sub("I", paragraph)
     shown = re.sub(r"\s", " ", paragraph.translate(_HIDDEN))
     shown = _PLAIN_WORD.sub(lambda word: "x" * len(word[0]), shown)
-    has_capitals = not paragraph.islower()
     for boundary in sentencex.get_sentence_boundaries("en", shown)[:-1]:
         stop = boundary["start_index"] + len(boundary["text"].rstrip())
         end = _CLOSERS.match(paragraph, stop).end()  # type: ignore[union-attr]

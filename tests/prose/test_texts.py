@@ -59,6 +59,24 @@ def test_a_sentence_may_end_in_a_placeholder(span, second):
     assert translate(list, text) == text
 
 
+@pytest.mark.parametrize("span", ["%s", "{name}", "`ls`"])
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("It failed. {} is gone.", 2),
+        ("Stop! {} doesn't exist.", 2),
+        ("It failed. {} cannot be read.", 2),
+        ("Keep max. {} items.", 1),
+        ("Wait approx. {} issues long.", 1),
+        ("Dr. {} is here.", 1),
+    ],
+)
+def test_a_placeholder_starts_a_sentence_as_its_subject(span, text, count):
+    text = text.format(span)
+    assert len(shown(text)) == count
+    assert translate(list, text) == text
+
+
 def test_a_letter_keeps_its_layout():
     letter = (
         "Dear friend,\r\n\r\n  - buy milk\n  2. call me\n\n"
