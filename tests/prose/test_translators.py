@@ -62,17 +62,9 @@ def test_the_french_to_english_preset_takes_prose_too():
     )
 
 
-NOT_LEARNED = pytest.mark.xfail(strict=True, reason="general_en_fr has not learned this word")
-
-
 @pytest.mark.parametrize(
     ("word", "translation"),
-    [
-        ("dog", "chien"),
-        ("Thanks", "Merci"),
-        pytest.param("Yes", "Oui", marks=NOT_LEARNED),
-        pytest.param("Cancel", "Annuler", marks=NOT_LEARNED),
-    ],
+    [("dog", "chien"), ("Thanks", "Merci"), ("Yes", "Oui"), ("Cancel", "Annuler")],
 )
 def test_single_words(general, word, translation):
     assert general.translate(word) == translation
