@@ -15,7 +15,13 @@ _NAMES = ("Tom", "Mary", "John", "Ken", "Jackson", "Kyoto", "Boston", "Chicago",
 _NUMBERS = ("300", "500", "200", "50", "18", "13", "40", "25")
 _LONGEST_SHOWN_TERMS = 300  # bytes in all
 _ECHOED_TERM = re.compile(f"{TERM_OPEN}[^{TERM_IS}{TERM_CLOSE}]{{0,80}}{TERM_IS}")
+_INTEGER = re.compile(
+    r"%(?:\d+\$|\(\w+\))?'?\d*[hljzt]*[diu]|\{+ ?(?:\w*:,?d|\w*count|n|num\w*) ?\}+"
+)
+_COUNTED = re.compile(r" [^\W\d_]")
+_SPACED_NUMBER = re.compile(f" ?{NUMBER.pattern}")
 _SYNTAX = "%{}<>`\\$*[]_"
+_SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
 _GARBLED = 0.7  # the least likeness of a name to its misspelling
 
 
@@ -38,11 +44,22 @@ class Attempt:
             if part.kind is Kind.TERM:
                 room -= len(with_term("", part.text).encode())
                 part.is_hidden |= room < 0
-            if part.is_hidden and self._vocabulary.knows_marks:
+            if self._is_count(part) and (number := next(numbers, "")):
+                yield part, number
+            elif part.is_hidden and self._vocabulary.knows_marks:
                 yield part, next(marks, "")
             elif part.is_hidden:
                 words = {Kind.MARKUP: iter(()), Kind.NUMBER: numbers}.get(part.kind, names)
                 yield part, next(words, "")
+
+    def _is_count(self, part: Kept) -> bool:
+        """As in "%d files". A model takes any other stand-in for a name, and writes "files %d"."""
+        return (
+            part.kind is Kind.VALUE
+            and bool(_INTEGER.fullmatch(part.text))
+            and self._sentence[: part.start][-1:] in " ("
+            and bool(_COUNTED.match(self._sentence, part.end))
+        )
 
     def _shown(self, part: Kept) -> str:
         words = self._sentence[part.start : part.end]
@@ -76,12 +93,17 @@ class Attempt:
     def lost_names(self, confidence: float) -> list[Kept]:
         """A missing name may have been translated, as a country's is. These seem not to be."""
         missing = [p for p in self._parts if p.kind is Kind.NAME and p not in self._found]
-        is_garbled = bool(missing) and confidence < 0.6 and bool(self._strange_words())
         return [
             part
             for part in missing
-            if part.is_hidden or follows_title(self._sentence, part.start) or is_garbled
+            if part.is_hidden
+            or follows_title(self._sentence, part.start)
+            or (confidence < _SURE and (self._is_unknown_name(part) or self._strange_words()))
         ]
+
+    def _is_unknown_name(self, part: Kept) -> bool:
+        """Any first word has a capital, and only the familiar words tell Tuesday from Okafor."""
+        return bool(self._vocabulary.familiar and WORD.search(self._sentence, 0, part.start))
 
     def _without_inventions(self, draft: str) -> str:
         """Take out what could pass for a span, or join one and change it."""
@@ -124,7 +146,7 @@ class Attempt:
             return "" if re.sub(r"\D", "", number[0]) in digits else number[0]
 
         if numbers:
-            self._text = NUMBER.sub(unless_repeated, self._text)
+            self._text = _SPACED_NUMBER.sub(unless_repeated, self._text)
 
     def _mend_names(self) -> None:
         for part in self._parts:

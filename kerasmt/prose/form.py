@@ -50,6 +50,15 @@ def _is_title(sentence: str) -> bool:
     )
 
 
+def _with_known_start(sentence: str, vocabulary: Vocabulary) -> str:
+    """A model that knows "readers" well may never have seen the pieces of "Readers"."""
+    first, tokens = WORD.match(sentence), vocabulary.source_tokens
+    if not (first and vocabulary.familiar) or first[0] in vocabulary.familiar:
+        return sentence
+    is_better = first[0].istitle() and tokens(first[0].lower()) < min(RARE, tokens(first[0]))
+    return with_first_letter(sentence, str.lower) if is_better else sentence
+
+
 class Form(NamedTuple):
     """How a sentence was written."""
 
@@ -85,9 +94,10 @@ class Form(NamedTuple):
         if pause or not SENTENCE_END.search(sentence):
             ending = pause[0] if pause else ""
             sentence = sentence.removesuffix(ending) + "." * (not is_entry)
-        change = str.lower if is_entry and ending is not None else str.upper
-        if not (change is str.lower and usual_case(sentence, tokens) != sentence.lower()):
-            sentence = with_first_letter(sentence, change)
+        if not is_entry or ending is None:
+            sentence = _with_known_start(with_first_letter(sentence, str.upper), vocabulary)
+        elif usual_case(sentence, tokens) == sentence.lower():
+            sentence = with_first_letter(sentence, str.lower)
         return cls(is_capitals, starts_small, ending), sentence
 
     def put_back(self, text: str) -> str:

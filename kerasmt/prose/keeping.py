@@ -58,7 +58,8 @@ def _names(sentence: str, vocabulary: Vocabulary) -> Iterator[Kept]:
     """Capitalised words that the model can hardly have learned, in either case."""
     tokens = vocabulary.source_tokens
     for match in WORD.finditer(sentence):
-        if (word := match[0]).istitle() and min(tokens(word), tokens(word.lower())) >= RARE:
+        is_new = (word := match[0]).istitle() and word not in vocabulary.familiar
+        if is_new and min(tokens(word), tokens(word.lower())) >= RARE:
             is_hidden = not vocabulary.knows_marks and follows_title(sentence, match.start())
             yield Kept(*match.span(), Kind.NAME, word, is_hidden=is_hidden)
 

@@ -44,15 +44,21 @@ class Translation:
 Search: TypeAlias = Callable[..., Sequence[Draft | str]]
 
 
+@functools.lru_cache(maxsize=8)
+def _as_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 class Vocabulary(NamedTuple):
     """What a model's tokenizers tell of words. One that takes few tokens is a common one."""
 
     source_tokens: Callable[[str], int] = lambda word: 1
     target_tokens: Callable[[str], int] = lambda word: 1
     knows_marks: bool = False  # whether it was trained with `kerasmt.marks`
+    familiar: frozenset[str] = frozenset()  # capitalised words that it has learned in pieces
 
     @classmethod
     def of(cls, source: Any, target: Any) -> Self:
         """From two tokenizers. Each word is looked up once."""
         counts = functools.cache(source.tokens_in), functools.cache(target.tokens_in)
-        return cls(*counts, source.prose and target.prose)
+        return cls(*counts, source.prose and target.prose, _as_set(source.familiar_words))

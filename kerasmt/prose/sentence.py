@@ -18,6 +18,8 @@ _PUT_BACK = {
     Kind.NAME: "name lost",
 }
 _SHARE_LEFT_BY_A_WARNING = 0.9
+# Characters. A second search of a longer sentence is slow, and seldom places a lost part better.
+_LONGEST_RETRIED = 150
 
 
 class Sentence:
@@ -50,7 +52,8 @@ class Sentence:
             if part not in found and (part.kind is not Kind.NAME or part in names)
         ]
         shown = [part for part in lost if not part.is_hidden]
-        if shown and not self._is_last_try:
+        has_term = any(part.kind is Kind.TERM for part in shown)
+        if shown and not self._is_last_try and (has_term or len(self.source) <= _LONGEST_RETRIED):
             for part in shown:
                 part.is_hidden = True
             self._attempt = Attempt(self._text, self._parts, self._vocabulary)

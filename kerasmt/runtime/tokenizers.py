@@ -13,6 +13,8 @@ from kerasmt.token_ids import UNKNOWN, TokenIds
 
 
 class Tokenizer:
+    familiar_words = ""
+
     def __init__(self, lowercase: bool, prose: bool) -> None:
         self.lowercase, self.prose = lowercase, prose
 

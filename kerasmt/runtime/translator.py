@@ -30,6 +30,7 @@ class ExportedTranslator(TextTranslator):
         try:
             self.source_tokenizer = _tokenizer(path, "source", settings)
             self.target_tokenizer = _tokenizer(path, "target", settings)
+            self.source_tokenizer.familiar_words = str(settings.get("familiar_words", ""))
             graph_files = _graph_files(settings)
             for name in (*graph_files.values(), folder.WEIGHTS_FILE):
                 folder.read_file(path, name, settings)

@@ -24,7 +24,15 @@ BACKBONE_FILE = "config.json"
 PREPROCESSOR_FILE = "preprocessor.json"
 WEIGHTS_FILE = "model.weights.h5"
 
-_FREE_TO_EDIT = {"name", "dtype", "trainable", "dropout", "max_length", "length_ratio"}
+_FREE_TO_EDIT = {
+    "name",
+    "dtype",
+    "trainable",
+    "dropout",
+    "max_length",
+    "length_ratio",
+    "familiar_words",
+}
 
 
 def _fingerprint(documents: dict[str, Any]) -> str:

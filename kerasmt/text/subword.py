@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
@@ -25,6 +26,7 @@ from kerasmt.text.tokenizer import (
 
 _RESERVED = len(CONTROL_TOKENS) + 256  # and a piece for each byte
 _LONGEST_SAMPLE = 1000  # characters; the trainer drops sentences of more than 4,192 bytes
+_FAMILIAR = 4  # times that a word is seen in the sample
 
 
 def _folded(texts: tf.Tensor, prose: bool) -> tf.Tensor:
@@ -47,6 +49,13 @@ def _unescape(texts: tf.Tensor) -> tf.Tensor:
     return texts
 
 
+def _familiar_words(sample: Sequence[str], model: bytes) -> str:
+    pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
+    words = (word for text in sample for word in re.findall(r"[^\W\d_]+", text) if word.istitle())
+    often = (word for word, count in Counter(words).items() if count >= _FAMILIAR)
+    return " ".join(sorted(word for word in often if len(pieces.encode(word)) > 1))
+
+
 @register
 class SubwordTokenizer(Tokenizer):
     """Byte-pair pieces that give any text back as it came, Unicode composition aside.
@@ -59,13 +68,21 @@ class SubwordTokenizer(Tokenizer):
         lowercase: Lowercase the text first.
         prose: Fold odd spaces, invisible marks, and curly apostrophes and quotes to plain ones.
             `learn` then also makes each digit a piece, so that numbers can be copied.
+        familiar_words: Capitalised words that have no piece of their own but are often seen, with
+            spaces between them. The prose layer lets a model translate these, and keeps other
+            rare ones as names. `learn` lists them with `prose`.
     """
 
     def __init__(
-        self, vocabulary: str, lowercase: bool = False, prose: bool = False, **kwargs: Any
+        self,
+        vocabulary: str,
+        lowercase: bool = False,
+        prose: bool = False,
+        familiar_words: str = "",
+        **kwargs: Any,
     ) -> None:
         super().__init__(lowercase, **kwargs)
-        self.prose = prose
+        self.prose, self.familiar_words = prose, familiar_words
         self._model = base64.b64decode(vocabulary)
         self.pieces = sentencepiece.SentencePieceProcessor(model_proto=self._model)
         # Two processors of one name silently become one in a SavedModel.
@@ -121,6 +138,8 @@ class SubwordTokenizer(Tokenizer):
                 num_threads=1,
                 minloglevel=2,
             )
+        if prose:
+            kwargs.setdefault("familiar_words", _familiar_words(sample, model.getvalue()))
         return cls(base64.b64encode(model.getvalue()).decode(), lowercase, prose, **kwargs)
 
     def vocabulary_size(self) -> int:
@@ -133,7 +152,8 @@ class SubwordTokenizer(Tokenizer):
         return len(self.pieces.encode(word.lower() if self.lowercase else word))
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | ({"prose": True} if self.prose else {})
+        for_prose = {"prose": self.prose, "familiar_words": self.familiar_words}
+        return super().get_config() | {key: value for key, value in for_prose.items() if value}
 
     def resources(self) -> Any:
         return self._processor

@@ -51,6 +51,7 @@ class Tokenizer(PartOfAPreset, keras_hub.tokenizers.Tokenizer):
 
     splits_on_whitespace = False
     prose = False
+    familiar_words = ""
     preset_file = "tokenizer.json"
     quantize = stateless_call = compute_output_spec = refused(
         "It works on strings, and has no weights."

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kerasmt.marks import MARKS
+from kerasmt.marks import MARKS, PLACEHOLDERS
 from kerasmt.prose import Draft, translate
 from kerasmt.prose.results import Vocabulary
 from kerasmt.prose.texts import translate_texts
@@ -225,6 +225,7 @@ def test_any_text_survives_any_answer(text, answer, vocabulary):
         ("It is 2,500.5 at 9:30.", "C'est 2 500,5 à 9h30.", "C'est 2 500,5 à 9h30."),
         ("It is 1.5 long.", "Il fait 15 de long.", "Il fait 1.5 de long."),
         ("Take 250 mg.", "Prends 250 250 mg.", "Prends 250 mg."),
+        ("Room 12 is free.", "La 12 est libre 12.", "La 12 est libre."),
         ("Twenty of 200.", "20 sur 200.", "20 sur 200."),
         ("It is -5 here.", "Il fait 5 ici.", "Il fait -5 ici."),
         ("<b>Save</b> the file", "Garde le fichier.", "<b>Garde</b> le fichier"),
@@ -247,6 +248,64 @@ def test_a_garbled_name_is_mended_and_a_lost_one_is_reported():
     (lost,) = translate_texts(lambda s: ["M. a vu."], ["Mr Kowalski saw."], vocabulary=vocabulary)
     assert "Kowalski" in lost.text
     assert lost.warnings[0].startswith("name lost: 'Kowalski'")
+
+
+WELL_READ = Vocabulary(
+    *[lambda word: max(len(word) // 3, 1) + word[:-3].istitle()] * 2,
+    knows_marks=True,
+    familiar=frozenset({"Australia", "Wednesday", "Mark"}),
+)
+
+
+def searched(text, draft, vocabulary=WELL_READ, **options):
+    """What each search is given, and the result, when `draft` is always the answer."""
+    calls = []
+    (result,) = translate_texts(
+        lambda batch: calls.extend(batch) or [draft], [text], vocabulary=vocabulary, **options
+    )
+    return calls, result
+
+
+def test_a_familiar_name_stays_translated():
+    text, draft = "I saw Australia on Wednesday.", Draft("J'ai vu l'Australie mercredi.", 0.5)
+    calls, result = searched(text, draft)
+    assert (calls, result.text, result.warnings) == ([text], draft.text, [])
+    _, unread = searched(text, draft, WELL_READ._replace(familiar=frozenset()))
+    assert "Australia" in unread.text
+
+
+def test_an_unknown_name_that_an_unsure_model_drops_is_put_back():
+    _, result = searched("We met Szymanski there.", Draft("On se voit là.", 0.5))
+    assert "Szymanski" in result.text
+    assert result.warnings[0].startswith("name lost")
+    for text, confidence in [("Open the Dashboard.", 0.9), ("Dashboards are shut.", 0.5)]:
+        assert searched(text, Draft("On le voit.", confidence))[1].text == "On le voit."
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        ("Track it.", "track it."),
+        ("Mark left.", "Mark left."),
+        ("Szymanski left.", "Szymanski left."),
+        ("You have %d messages.", "You have 300 messages."),
+        ("I see {count} of %lu rows.", "I see 300 of 500 rows."),
+        ("I see %s there.", f"I see {PLACEHOLDERS[0]} there."),
+        ("I see row %d.", f"I see row {PLACEHOLDERS[0]}."),
+    ],
+)
+def test_the_model_is_shown_the_form_that_it_knows_best(text, source):
+    calls, result = searched(text, source)
+    assert (calls, result.text) == ([source], text)
+
+
+def test_a_long_sentence_is_searched_again_only_for_a_term():
+    text, draft = "We sold 25 of the " + "very " * 30 + "old books.", "On a vendu des livres."
+    calls, result = searched(text, draft)
+    assert len(calls) == 1
+    assert "25" in result.text
+    assert result.warnings[-1].startswith("number lost")
+    assert len(searched(text, draft, glossary={"books": "tomes"})[0]) == 2
 
 
 def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):

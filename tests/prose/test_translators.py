@@ -54,6 +54,11 @@ def test_the_form_of_a_sentence_does_not_change_its_meaning(either):
     assert either.translate("“Don’t go.”") == either.translate('"Don\'t go."')
 
 
+def test_known_places_are_translated_and_a_count_stays_before_its_noun(general):
+    assert general.translate("I live in Australia.") == "Je vis en Australie."
+    assert general.translate("You have %d messages.").endswith(" %d messages.")
+
+
 def test_the_french_to_english_preset_takes_prose_too():
     translator = kerasmt.Translator.from_preset("general_fr_en")
     letter = "Le patient est malade. LA PORTE EST OUVERTE\n\n- J’ai vu {name} en 1998."

@@ -1,5 +1,6 @@
 """Tokenizers and training noise for text as people write it."""
 
+import json
 import random
 import re
 
@@ -52,6 +53,25 @@ def test_each_digit_and_each_mark_is_one_token(tokenizer):
     pieces = tokenizer.get_vocabulary()
     assert [pieces[id] for id in ids(tokenizer, "in 1999")][-4:] == list("1999")
     assert set(marks.MARKS) <= set(pieces)
+
+
+def test_capitalised_words_that_come_often_are_listed_and_stored():
+    texts = ["In Zanzibar it rains."] * 4 + ["In Okinawa it is marvellous."] * 3
+    tokenizer = learn_tokenizer(texts, vocabulary_size=305, prose=True)
+    listed = tokenizer_from_json(tokenizer.to_json()).familiar_words.split()
+    assert set(listed) - {"In"} == {"Zanzibar"}
+    assert "familiar_words" not in learn_tokenizer(texts, vocabulary_size=305).get_config()
+
+
+@pytest.mark.slow
+def test_familiar_words_may_be_edited_in_a_preset_and_reach_its_export(tmp_path):
+    prose_model().save_to_preset(tmp_path / "preset")
+    path = tmp_path / "preset" / "preprocessor.json"
+    stored = json.loads(path.read_text())
+    stored["config"]["source_tokenizer"]["config"]["familiar_words"] = "Zanzibar Okinawa"
+    path.write_text(json.dumps(stored))
+    kerasmt.Translator.from_preset(path.parent).export(tmp_path / "export", format="onnx")
+    assert kerasmt.runtime.load(tmp_path / "export")._vocabulary.familiar == {"Zanzibar", "Okinawa"}
 
 
 @pytest.mark.slow

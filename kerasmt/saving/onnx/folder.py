@@ -136,6 +136,7 @@ def export_onnx(
         "max_length": max_length and int(max_length),
         "length_ratio": preprocessor.length_ratio,
         "tokenizers": tokenizers,
+        "familiar_words": preprocessor.source_tokenizer.familiar_words,
         "sha256": {name: folder.checksum(content) for name, content in files.items()},
     }
     files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
