@@ -138,18 +138,13 @@ def main() -> None:
         "news": ReferenceSet.of(text.news(2012, source, target)),
         "tatoeba": ReferenceSet.of(everyday),
     }
-    systems: dict[str, Any] = {
-        "This preset": lambda _, sources: model.translate(sources),
-        "Before rounding to int8": lambda _, sources: exact.translate(sources),
-    }
+    systems: dict[str, Any] = {"This preset": lambda _, sources: model.translate(sources)}
     inputs = EXAMPLES[source] + HARD_EXAMPLES[source]
     outputs = {"this preset": model.translate(inputs)}
     if not options.reverse:  # the only direction that t5-small knows
         systems["`t5-small`, in int8"] = t5_translations
         outputs["t5-small"] = t5_translations("examples", inputs)
-    table = markdown(
-        "Model", {system: _row(translate, sets) for system, translate in systems.items()}
-    )
+    rows = {system: _row(translate, sets) for system, translate in systems.items()}
 
     scores = {key: translator_scores(model, test) for key, test in sets.items()}
     method = (
@@ -165,7 +160,7 @@ def main() -> None:
         target=LANGUAGES[target],
         backbone=type(model.backbone).__name__,
         weights=model.backbone.count_params(),
-        scores=table,
+        scores=markdown("Model", rows),
         method=textwrap.fill(method, 100),
         examples="\n".join(
             sentence
@@ -185,7 +180,8 @@ def main() -> None:
     for file, content in {SCORES_FILE: scores, RECIPE_FILE: {"runs": runs}}.items():
         (ZOO / name / file).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     (ZOO / name / "README.md").write_text(card, encoding="utf-8")
-    print(table)
+    rows["Before rounding to int8"] = _row(lambda _, sources: exact.translate(sources), sets)
+    print(markdown("Model", rows))
 
 
 if __name__ == "__main__":
