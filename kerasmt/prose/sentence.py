@@ -17,7 +17,7 @@ _PUT_BACK = {
     Kind.NUMBER: "number lost",
     Kind.NAME: "name lost",
 }
-_SHARE_LEFT_BY_A_WARNING = 0.9
+_SHARE_LEFT_BY_A_WARNING = 0.95  # a smaller share ranked the sentences of newstest2011 worse
 # Characters. A second search of a longer sentence is slow, and seldom places a lost part better.
 _LONGEST_RETRIED = 150
 
