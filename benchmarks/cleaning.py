@@ -15,9 +15,9 @@ from pathlib import Path
 
 import kerasmt
 from benchmarks.children import measure
-from benchmarks.general import text
 from benchmarks.runs import markdown
 from kerasmt.corpora.storage import Pair
+from recipes.general import text
 
 GOOD = "good"
 FAULTS = ("a third language", "the source's language", "swapped", "copied", "misaligned")

@@ -18,11 +18,11 @@ from sacrebleu import corpus_bleu
 
 import kerasmt
 from benchmarks.children import measure
-from benchmarks.general import text
 from benchmarks.peers import environment
 from benchmarks.runs import markdown
 from benchmarks.speed.rounds import Figures, alternate, processor, spread, timed
 from kerasmt.saving import zoo
+from recipes.general import text
 
 STRIDE, T5_STRIDE = 6, 30  # of newstest2012's lines, for speed
 SENTENCE = "Where did you put my keys?"

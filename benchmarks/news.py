@@ -14,9 +14,9 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 import kerasmt
-from benchmarks.general import text
 from benchmarks.runs import markdown, remembered
 from benchmarks.tables import NETWORKS, Experiment, with_unknown_marks
+from recipes.general import text
 
 BOUNDS = (10, 20, 30, 40, 50)
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import kerasmt
-from benchmarks.general import text
+from recipes.general import text
 
 HELD_OUT_LINES = 8000
 _WORDS_TO_SAY = range(6, 26)

@@ -78,9 +78,8 @@ same licence: keep this credit with them. `kerasmt.datasets.tatoeba` makes the s
 """
 
 
-def translator_scores(model: Any, test: Any) -> dict[str, Any]:
-    found = vars(kerasmt.evaluate(model, test))
-    return {key: found[key] for key in ("bleu", "chrf", "word_perplexity", "signature")}
+def stored_scores(found: Any) -> dict[str, Any]:
+    return {key: getattr(found, key) for key in ("bleu", "chrf", "word_perplexity", "signature")}
 
 
 def language_model_scores(model: Any, five_gram: Any, text: list[str]) -> dict[str, Any]:
@@ -97,7 +96,7 @@ def rewrite(recipe: Recipe, news: Path) -> str:
     method = "Word perplexity counts words split at white space, plus one a sentence."
     if recipe.translates:
         model.prose = False
-        scores = {key: translator_scores(model, test) for key, test in sets.items()}
+        scores = {key: stored_scores(kerasmt.evaluate(model, test)) for key, test in sets.items()}
         purpose, unit = f"Translates {language} to {LANGUAGES[recipe.target]}.", "pairs"
         limits = (
             "It can garble names, and drop words without any sign. "

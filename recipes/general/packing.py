@@ -1,7 +1,7 @@
 """Token ids and designs as files for `on_jax`, and that run's weights as a preset.
 
-    python -m benchmarks.general.packing pack DESIGN [DESIGN ...]
-    python -m benchmarks.general.packing finish DESIGN [DESIGN ...] [--reverse]
+    python -m recipes.general.packing pack DESIGN [DESIGN ...] --words N
+    python -m recipes.general.packing finish DESIGN [DESIGN ...] --words N [--reverse]
 
 The ids come in parts of under 50 MB. Each is an even sample of the text, so any of them will do.
 `finish` scores each stage of a run, and leaves the last one for `ship`.
@@ -17,18 +17,29 @@ import keras
 import numpy as np
 
 import kerasmt
-from benchmarks.general.designs import DESIGNS
-from benchmarks.general.folders import PACKED, jax_folder, languages_of, run_folder
-from benchmarks.general.races import stored_tokenizers, validation_scores
-from benchmarks.general.recipes import write_recipe
 from benchmarks.runs import markdown, remembered
 from kerasmt import atomic
 from kerasmt.saving.weights_file import load_weights
 from kerasmt.text.batches import trainable_rows
 from kerasmt.text.cache import tokenize_corpus
 from kerasmt.training.optimizer import innermost
+from recipes.general.designs import DESIGNS
+from recipes.general.folders import PACKED, jax_folder, languages_of, run_folder
+from recipes.general.record import write_recipe
+from recipes.general.validation import validation_scores
 
 _TOKENS_IN_A_PART = 30_000_000
+PAIRS, SUBWORDS = 5_000_000, 16_000
+
+
+def stored_tokenizers(pairs: kerasmt.ParallelCorpus) -> Any:
+    def learn() -> Any:
+        tokenizers = kerasmt.text.TranslatorPreprocessor.from_corpus(
+            pairs, shared_vocabulary=True, vocabulary_size=SUBWORDS, prose=True
+        )
+        return keras.saving.serialize_keras_object(tokenizers)
+
+    return keras.saving.deserialize_keras_object(remembered(PACKED / "tokenizers.json", learn))
 
 
 def pack_text(preprocessor: Any, pairs: kerasmt.ParallelCorpus, folder: Path) -> None:
@@ -54,7 +65,7 @@ def pack_design(model: Any, path: Path) -> None:
         staged.write_text(json.dumps(keras.saving.serialize_keras_object(parts)), encoding="utf-8")
 
 
-def finish(model: Any, design: str, reverse: bool) -> dict[str, dict[str, float]]:
+def finish(model: Any, design: str, reverse: bool, words: int) -> dict[str, dict[str, float]]:
     """Return the curve."""
     folder, curve = jax_folder(design, reverse), {}
     for stage in json.loads((folder / "stages.json").read_text()):
@@ -68,11 +79,11 @@ def finish(model: Any, design: str, reverse: bool) -> dict[str, dict[str, float]
     model.save_to_preset(run_folder(design, reverse))
     arguments = design + " --reverse" * reverse
     commands = [
-        f"packing pack {design}",
-        f"on_jax {arguments} --steps {place['step']}",
-        f"packing finish {arguments}",
+        f"recipes.general.packing pack {design} --words {words}",
+        f"recipes.general.on_jax {arguments} --steps {place['step']}",
+        f"recipes.general.packing finish {arguments} --words {words}",
     ]
-    write_recipe(run_folder(design, reverse), [], commands, f"one {stage['device']}", curve)
+    write_recipe(run_folder(design, reverse), [], commands, f"one {stage['device']}", curve, words)
     return curve
 
 
@@ -82,13 +93,15 @@ def main() -> None:
     )
     parser.add_argument("action", choices=["pack", "finish"])
     parser.add_argument("designs", nargs="+", choices=DESIGNS, metavar="DESIGN")
+    parser.add_argument("--words", type=int, required=True, help="Distilled words to take.")
     parser.add_argument("--reverse", action="store_true")
     options = parser.parse_args()
     if options.action == "pack" and options.reverse:
         parser.error("one pack serves both directions, so leave --reverse out")
-    if own := [name for name in options.designs if DESIGNS[name].corpus_weights]:
+    if own := [name for name in options.designs if DESIGNS[name].shares]:
         parser.error(f"one pack serves every design, and {own[0]} mixes the corpora in its own way")
-    pairs, tokenizers = DESIGNS[options.designs[0]].text(options.reverse), stored_tokenizers()
+    pairs = DESIGNS[options.designs[0]].text(options.words, PAIRS, options.reverse)
+    tokenizers = stored_tokenizers(pairs)
     if options.action == "pack":
         pack_text(tokenizers, pairs, PACKED)
     for name in options.designs:
@@ -96,7 +109,7 @@ def main() -> None:
         if options.action == "pack":
             pack_design(model, PACKED / f"{name}.json")
         else:
-            print(markdown(name, finish(model, name, options.reverse)))
+            print(markdown(name, finish(model, name, options.reverse, options.words)))
 
 
 if __name__ == "__main__":

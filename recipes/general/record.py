@@ -5,7 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from benchmarks.general.designs import DESIGNS
 from kerasmt import atomic
 
 RECIPE_FILE = "recipe.json"
@@ -23,28 +22,18 @@ def training_time(runs: list[dict[str, Any]]) -> str:
     return " and ".join(f"{total:.1f} hours on {machine}" for machine, total in hours.items())
 
 
-def shell_commands(runs: list[dict[str, Any]]) -> list[str]:
-    """Each run ends by shipping its own design, since the next one starts from the zoo."""
-    lines = []
-    for run in runs:
-        words = run["commands"][-1].split()
-        design = next(word for word in words if word in DESIGNS)
-        for command in (*run["commands"], f"ship {design}" + " --reverse" * ("--reverse" in words)):
-            backend = "KERAS_BACKEND=jax " * command.startswith("on_jax")
-            lines.append(f"{backend}python -m benchmarks.general.{command}")
-    return lines
-
-
 def write_recipe(
     folder: Path,
     earlier: list[dict[str, Any]],
     commands: list[str],
     machine: str,
     curve: dict[str, dict[str, float]],
+    words: int,
 ) -> None:
-    """`commands` are modules of `benchmarks.general`, and `curve` has a row for each stage."""
+    """`commands` follow `python -m`, and `curve` has a row for each stage."""
     steps, spent = list(curve.items())[-1]
     run = {"commands": commands, "machine": machine, "steps": int(steps.replace(",", ""))}
+    run |= {"Words distilled": words}
     run |= {key: spent[key] for key in ("Hours", "Millions of tokens")} | {"curve": curve}
     with atomic.replacing_file(folder / RECIPE_FILE) as staged:
         staged.write_text(json.dumps({"runs": [*earlier, run]}, indent=2) + "\n", encoding="utf-8")

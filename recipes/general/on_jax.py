@@ -1,6 +1,6 @@
 """The long run on JAX, from what `packing` wrote, for a GPU that has no TensorFlow.
 
-    KERAS_BACKEND=jax python -m benchmarks.general.on_jax DESIGN --steps 20000 [--reverse]
+    KERAS_BACKEND=jax python -m recipes.general.on_jax DESIGN --steps 20000 [--reverse]
 
 It has the noise and the optimiser of `fit`. The same command resumes it, and more steps extend it.
 `--minutes` may take the place of `--steps`. `--reverse` trains French to English, from the weights
@@ -23,12 +23,12 @@ import jax
 import keras
 import numpy as np
 
-from benchmarks.general.fixed_shapes import SIDES, PackedText, Prefetcher, height
-from benchmarks.general.folders import PACKED, jax_folder
 from kerasmt import atomic
 from kerasmt.layers.sequences import position_rows
 from kerasmt.saving.weights_file import weights_as_bytes
 from kerasmt.text.batches import Batch
+from recipes.general.fixed_shapes import SIDES, PackedText, Prefetcher, height
+from recipes.general.folders import PACKED, jax_folder
 
 STAGES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # shares of the run, at which it is saved
 WIDTHS = (14, 24, 34, 46, 60, 78, 104, 168)  # the last is for two sentences that noise has joined

@@ -6,41 +6,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from benchmarks.general import packing
-from benchmarks.general.fixed_shapes import SIDES, height, in_fixed_shapes
-from benchmarks.general.folders import PACKED, jax_folder
-from benchmarks.general.packing import pack_design, pack_text
-from benchmarks.general.recipes import read_recipe, shell_commands, write_recipe
-from benchmarks.general.text import without_matches
 from kerasmt.saving.weights_file import load_weights
 from kerasmt.saving.zoo import ZOO
 from kerasmt.token_ids import TokenIds
+from recipes.general import packing
+from recipes.general.fixed_shapes import SIDES, height, in_fixed_shapes
+from recipes.general.folders import PACKED, jax_folder
+from recipes.general.packing import pack_design, pack_text
+from recipes.general.record import read_recipe, write_recipe
+from recipes.general.text import without_matches
 from tests import small
 
 
 def test_a_pair_that_matches_a_held_out_sentence_on_either_side_is_removed():
-    pairs = [("It's late!", "a"), ("b", "il est  tard"), ("It is late.", "Il se fait tard.")]
-    assert list(without_matches(pairs, [("its late", "Il est tard.")])) == pairs[2:]
+    long = "One two three four five six seven eight nine"
+    pairs = [("It's late!", "a"), ("b", "il est  tard"), (f"{long}, he said.", "c")]
+    kept = [("It is late.", "Il se fait tard.")]
+    held_out = [("its late", "Il est tard."), (f"{long} ten.", "d")]
+    assert list(without_matches(pairs + kept, held_out)) == kept
 
 
-@pytest.mark.parametrize("name", ["general_en_fr", "general_fr_en"])
-def test_a_later_run_adds_a_record_like_those_of_the_zoo(name, tmp_path):
-    curve = {"500": {"Hours": 0.5, "Millions of tokens": 2.0}}
-    write_recipe(tmp_path, read_recipe(ZOO / name), ["train"], "2 cores", curve)
-    *earlier, added = read_recipe(tmp_path)
-    assert {frozenset(run) for run in earlier} == {frozenset(added)}
-
-
-def test_each_run_of_a_recipe_ships_its_own_design():
-    first = ["on_jax ssru-6+2 --reverse --steps 9", "packing finish ssru-6+2 --reverse"]
-    runs = [{"commands": first}, {"commands": ["train gru --steps 5 --from-zoo"]}]
-    assert [line.replace("python -m benchmarks.general.", "") for line in shell_commands(runs)] == [
-        f"KERAS_BACKEND=jax {first[0]}",
-        first[1],
-        "ship ssru-6+2 --reverse",
-        "train gru --steps 5 --from-zoo",
-        "ship gru",
-    ]
+def test_a_later_run_adds_its_record_to_those_of_the_zoo(tmp_path):
+    curve, earlier = (
+        {"500": {"Hours": 0.5, "Millions of tokens": 2.0}},
+        read_recipe(ZOO / "general_en_fr"),
+    )
+    write_recipe(tmp_path, earlier, ["train"], "2 cores", curve, 1000)
+    *same, added = read_recipe(tmp_path)
+    assert (same, added.keys() >= earlier[-1].keys(), added["steps"]) == (earlier, True, 500)
 
 
 @given(st.lists(st.tuples(st.integers(1, 200), st.integers(1, 200)), min_size=1, max_size=60))
@@ -61,7 +54,7 @@ def test_fixed_shapes_hold_each_pair_that_fits_once_and_whole(lengths):
 ON_JAX = """
     import os, sys
     sys.modules["tensorflow"] = sys.modules["tensorflow_text"] = None  # as if not installed
-    from benchmarks.general import on_jax
+    from recipes.general import on_jax
 
     def train(design, stages, reverse=False):
         on_jax.STAGES = stages
@@ -100,7 +93,9 @@ def test_a_packed_design_trains_and_resumes_on_jax_and_opens_on_tensorflow(tmp_p
 
 
 def test_a_design_with_a_mix_of_its_own_is_not_packed_with_the_common_one(monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", ["packing", "pack", "gru", "gru-wide-2+1-long"])
+    monkeypatch.setattr(
+        "sys.argv", ["packing", "pack", "ssru-6+2", "gru-wide-2+1-more-europarl", "--words", "9"]
+    )
     with pytest.raises(SystemExit):
         packing.main()
-    assert "gru-wide-2+1-long mixes the corpora in its own way" in capsys.readouterr().err
+    assert "more-europarl mixes the corpora in its own way" in capsys.readouterr().err

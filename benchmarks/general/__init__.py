@@ -1,1 +1,0 @@
-"""The general presets: their text, the races between designs, and the long run."""

@@ -1,0 +1,1 @@
+"""How each preset was trained. Run these from the root of a checkout."""

@@ -1,0 +1,62 @@
+"""What a run trains on: the teacher's pairs and people's, in shares."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from kerasmt import ParallelCorpus
+from kerasmt.corpora.storage import Pair
+from recipes.general import text
+from recipes.general.distilling import distilled
+from recipes.general.formulas import formulas, people
+from recipes.general.repairs import in_one_style
+
+# Of a thousand pairs. Tatoeba's and the messages are short, so half of the tokens are distilled.
+SHARES = {
+    "distilled": 340,
+    "tatoeba": 310,
+    "europarl": 90,
+    "software": 110,
+    "docs": 30,
+    "wiktionary": 30,
+    "books": 20,
+    "dialogue": 20,
+    "web": 16,
+    "formulas": 12,
+    "law": 8,
+    "geneval": 6,
+    "diabla": 5,
+    "pud": 2,
+    "storybooks": 1,
+}
+
+_CAPITALISED = re.compile(r"\b[^\W\d_]{2,}")
+_FEWEST_TRANSLATIONS = 2
+
+
+def _corpus(name: str, words: int) -> ParallelCorpus:
+    if name == "formulas":
+        return text.stored(f"formulas-{words}", lambda: formulas(people(distilled(words))))
+    return distilled(words) if name == "distilled" else text.prepared(name)
+
+
+def mixed(shares: Mapping[str, int], words: int, count: int, reverse: bool) -> ParallelCorpus:
+    """About `count` pairs. A corpus too large for its share is sampled, and a small one repeats."""
+    total = sum(shares.values())
+    parts = [
+        _corpus(name, words).sample(max(count * share // total, 1), seed=words)
+        for name, share in shares.items()
+    ]
+    pairs = ParallelCorpus.mixed(parts, list(shares.values()))
+    if reverse:  # French is read in every style, and written in one
+        return pairs.reversed()
+    return ParallelCorpus((english, in_one_style(french)) for english, french in pairs)
+
+
+def translated_words(pairs: Iterable[Pair]) -> str:
+    """Capitalised words that are more often translated than copied, as "Australia" is."""
+    margins: Counter[str] = Counter()
+    for source, target in pairs:
+        for word in filter(str.istitle, _CAPITALISED.findall(source)):
+            margins[word] += -1 if word in target else 1
+    return " ".join(sorted(word for word, n in margins.items() if n >= _FEWEST_TRANSLATIONS))
