@@ -2,16 +2,19 @@
 
     python -m benchmarks.prose [PRESET] [--year 2012] [--only forms ...]
 
-`KERASMT_DATA` must hold `newstest`. The messages come from the system's French catalogues.
+The preset runs in the light runtime. `KERASMT_DATA` must hold `newstest`, `tatoeba` and `general`.
+The messages come from the system's French catalogues.
 """
 
 import argparse
+import copy
 import itertools
 import random
 import re
 import shutil
 import subprocess
 import tempfile
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,13 +25,15 @@ import polib
 from sacrebleu import corpus_bleu, corpus_chrf
 
 import kerasmt
-from benchmarks.general import text
 from benchmarks.runs import markdown
 from benchmarks.speed.rounds import alternate, timed
 from kerasmt import ParallelCorpus
+from kerasmt.baselines import IBMModel2
+from kerasmt.prose import Draft
 from kerasmt.saving import zoo
+from recipes.general import text
 
-CATALOGUES = Path("/usr/share/locale/fr/LC_MESSAGES")
+CATALOGUES = text.CATALOGUES
 STRIDE = 3
 GLOSSARY = {
     "file": "document",
@@ -37,7 +42,49 @@ GLOSSARY = {
     "government": "exécutif",
     "people": "gens",
 }
-# Real surnames. Those that the training text holds are left out.
+FIRST_NAMES = """
+John Pierre Tom Mary Grace Mark Bill Rose Ahmed Mei Olga Will Frank Victor Hope Carmen Jack Amara
+Peter Lily
+"""
+SURNAMES = """
+Smith Martin Brown Baker Green White King Young Cook Hill Taylor Wood Stone Walker Garcia Chen Khan
+Miller Black Dupont
+"""
+# Each amount, with a pattern for the French that keeps it. These are not the product's rules.
+AMOUNTS = {
+    "$5": r"5 ?(\$|dollars)|\$ ?5",
+    "$49.99": r"49[,.]99 ?(\$|dollars)|\$ ?49[,.]99",
+    "€1,250": r"1 ?250 ?(€|euros)|€ ?1 ?250",
+    "£3.5 million": r"3[,.]5 millions? (de )?(£|livres)|£ ?3[,.]5 millions?",
+    "2 billion dollars": r"(2|deux) milliards de dollars",
+    "12,500 euros": r"12[ .]?500 ?(€|euros)",
+    ".25 mg": r"(0,|0?\.)25 ?(mg|milligramme)",
+    "50 µg": r"50 ?([µμ]g|microgramme)",
+    "2.5 ml": r"2[,.]5 ?(m[lL]|millilitre)",
+    "75 kg": r"75 ?(kg|kilo)",
+    "120 km/h": r"120 ?(km/h|kilomètres)",
+    "25 m²": r"25 ?(m²|m2|mètres carrés)",
+    "16 GB": r"16 ?(G[Bo]|gigaoctets)",
+    "300 miles": r"300 (miles|milles)",
+    "-5 °C": r"([-−–]|moins )5 ?(° ?C|degrés)",
+    "–12 degrees": r"([-−–]|moins )12 ?(°|degrés)",
+    "-0.3%": r"[-−–]0[,.]3 ?(%|pour cent)",
+    "45%": r"45 ?(%|pour cent)",
+    "≥ 18": r"≥ ?18",
+    "< 5": r"< ?5",
+    "±2 mm": r"± ?2 ?(mm|millimètre)",
+    "½ cup": r"½|1/2|demi",
+    "1,000,000": r"1[ .]?000[ .]?000|(1|un) million",
+    "10 to 15 minutes": r"10\D+15 min",
+    "3:45 p.m.": r"15 ?(h|heures|:) ?45|3 ?[h:] ?45 (p\.m|de l'après)",
+}
+AMOUNT_FRAMES = (
+    "The limit is {}.",
+    "We measured {} yesterday, which surprised everyone.",
+    "According to the report, the figure rose to {} last year.",
+    "Do not go beyond {} without asking.",
+)
+# Rarer surnames. Those that Europarl holds are left out.
 NAMES = """
 Okafor Nakagawa Abernethy Villanueva Szymanski Thistlewood Adeyemi Lindqvist Papadakis Oyelaran
 Fitzwilliam Krishnamurthy Baumgartner Montalbano Yamashita Przybylski Nkemelu Haraldsen Quiroga
@@ -125,13 +172,99 @@ def guarantees(model: Any, news: ParallelCorpus) -> dict[str, float]:
 
 def names(model: Any, news: ParallelCorpus) -> dict[str, float]:
     pattern = re.compile("|".join(NAMES.split()))
-    seen = {name for source, _ in text.training_text() for name in pattern.findall(source)}
+    seen = {name for source, _ in text.prepared("europarl") for name in pattern.findall(source)}
     cases = [
         (name, frame.format(name)) for name in NAMES.split() if name not in seen for frame in FRAMES
     ]
     translations = model.translate([sentence for _, sentence in cases])
     kept = mean(name in one for (name, _), one in zip(cases, translations, strict=True))
-    return {f"Unseen names kept, % of {len(cases)}": 100 * kept}
+    return {f"Rare surnames kept, % of {len(cases)}": 100 * kept}
+
+
+def greetings(model: Any, news: ParallelCorpus) -> dict[str, float]:
+    firsts, lasts, draw = FIRST_NAMES.split(), SURNAMES.split(), random.Random(len(news))
+    whole = [f"{first} {last}" for first in firsts for last in draw.sample(lasts, 3)]
+    cases = [(name, name) for name in whole] + [(name, f"Dear {name},") for name in whole[::3]]
+    cases += [(name, f"Hi {name},") for name in firsts]
+    translations = model.translate([line for _, line in cases])
+    kept = mean(name in one for (name, _), one in zip(cases, translations, strict=True))
+    return {f"Names alone or in a greeting that are unchanged, % of {len(cases)}": 100 * kept}
+
+
+def amounts(model: Any, news: ParallelCorpus) -> dict[str, float]:
+    cases = list(itertools.product(AMOUNTS, AMOUNT_FRAMES))
+    found = model.translate([frame.format(amount) for amount, frame in cases], details=True)
+    kept = [
+        bool(
+            re.search(rf"(?<![\d,.-])(?:{AMOUNTS[amount]})(?![,.]?\d)", " ".join(one.text.split()))
+        )
+        for (amount, _), one in zip(cases, found, strict=True)
+    ]
+    told = [is_kept or bool(one.warnings) for is_kept, one in zip(kept, found, strict=True)]
+    return {
+        f"Amounts that keep their value, sign and unit, % of {len(cases)}": 100 * mean(kept),
+        "The same, or that get a warning, %": 100 * mean(told),
+    }
+
+
+def _words(sentence: str) -> list[str]:
+    return re.findall(r"\w+", sentence.casefold())
+
+
+def references(model: Any, news: ParallelCorpus) -> dict[str, float]:
+    """The layer gets people's translations as the drafts, of the lines that are one sentence."""
+    stand_in, changed, warned = copy.copy(model), [], []
+    for source, target in news:
+        asked: list[int] = []
+
+        def drafts(sentences: list[str], _: Any, target: str = target, asked: Any = asked) -> Any:
+            asked.append(len(sentences))
+            return [[Draft(target)]] * len(sentences)
+
+        stand_in._drafts = drafts
+        found = stand_in.translate(source, details=True)
+        if asked[:1] == [1]:
+            changed.append(_words(found.text) != _words(target))
+            warned.append(bool(found.warnings))
+    return {
+        f"References whose words change, % of {len(changed):,}": 100 * mean(changed),
+        "References that get a warning, %": 100 * mean(warned),
+    }
+
+
+def marks(model: Any, news: ParallelCorpus, count: int = 500) -> dict[str, float]:
+    """A word of four letters or more is put in bold, in sentences where IBM 2 aligns one."""
+    sources = [source for source in news[::STRIDE].sources if not re.search(r"[<*&]", source)]
+    plain, draw = model.translate(sources), random.Random(0)
+    pairs = [*text.prepared("europarl").sample(60_000), *news, *zip(sources, plain, strict=True)]
+    spaced = [(" ".join(_words(e)), " ".join(_words(f))) for e, f in pairs]
+    aligner = IBMModel2.from_corpus([pair for pair in spaced if all(pair)])
+    cases = []
+    for source, translation, links in zip(
+        sources, plain, aligner.align(*zip(*spaced[-len(sources) :], strict=True)), strict=True
+    ):
+        words, linked = list(re.finditer(r"\w+", source)), re.findall(r"(\d+)-(\d+)", links)
+        if usable := sorted(
+            {int(j) for j, _ in linked if re.fullmatch(r"[^\W\d]{4,}", words[int(j)][0])}
+        ):
+            word = words[at := draw.choice(usable)]
+            marked = f"{source[: word.start()]}<b>{word[0]}</b>{source[word.end() :]}"
+            cases.append((marked, translation, {int(i) for j, i in linked if int(j) == at}))
+    cases, same, agreed, widths = cases[:count], [], [], []
+    for (_, translation, aligned), found in zip(
+        cases, model.translate([c[0] for c in cases]), strict=True
+    ):
+        before, inside, after = re.split("</?b>", found)
+        first = len(_words(before))
+        same.append(before + inside + after == translation)
+        agreed.append(not aligned.isdisjoint(range(first, first + len(_words(inside)))))
+        widths.append(len(_words(inside)))
+    return {
+        f"One word in bold: the text is that of the unmarked sentence, % of {len(cases)}": 100
+        * mean(same),
+        "The same: the marks hold a word that IBM 2 aligns, %": 100 * mean(agreed),
+        "The same: words between the marks": mean(widths),
+    }
 
 
 def trust(model: Any, news: ParallelCorpus) -> dict[str, float]:
@@ -196,14 +329,26 @@ def catalogues(model: Any, news: ParallelCorpus) -> dict[str, float]:
 
 
 def main() -> None:
-    measures = {each.__name__: each for each in (forms, guarantees, names, trust, cost, catalogues)}
+    every = (
+        references,
+        marks,
+        greetings,
+        amounts,
+        forms,
+        guarantees,
+        names,
+        trust,
+        cost,
+        catalogues,
+    )
+    measures: dict[str, Any] = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("preset", nargs="?", default=zoo.DEFAULT_PRESET)
     parser.add_argument("--year", type=int, default=2012, help="Choose settings on 2011.")
     parser.add_argument("--only", nargs="+", choices=measures, default=measures)
     options = parser.parse_args()
-    model, news = kerasmt.Translator.from_preset(options.preset), text.news(options.year)
-    model.prose = True
+    model, news = kerasmt.runtime.load(options.preset), text.news(options.year)
+    warnings.simplefilter("ignore", kerasmt.TranslationWarning)
     figures = {k: v for name in options.only for k, v in measures[name](model, news).items()}
     print(markdown("Measure", {name: {"Result": value} for name, value in figures.items()}, 2))
 

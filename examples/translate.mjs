@@ -21,7 +21,10 @@ const [source, target] = [await tokenizer("source"), await tokenizer("target")];
 const encode = await ort.InferenceSession.create(`${folder}/encode.onnx`);
 const step = await ort.InferenceSession.create(`${folder}/step.onnx`);
 
-const ids = [...source.encodeIds(sentence.normalize("NFC")), END];
+const fold = (text, [pattern, plain]) => text.replace(new RegExp(pattern, "gu"), plain);
+const folded = (settings.folds ?? []).reduce(fold, sentence).normalize("NFC");
+const text = settings.tokenizers.source.lowercase ? folded.toLowerCase() : folded;
+const ids = [...source.encodeIds(text), END];
 const tensors = await encode.run({ source_ids: new ort.Tensor("int32", ids, [1, ids.length]) });
 const written = [];
 let token = tensors.first_ids.data[0];

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from kerasmt.evaluation.comparison import compare
     from kerasmt.evaluation.scores import bleu_by_length, evaluate, permuted_perplexity
     from kerasmt.prose.documents import translate_file
-    from kerasmt.prose.results import Translation
+    from kerasmt.prose.results import Translation, TranslationWarning
     from kerasmt.rescoring.nbest import read_nbest, write_nbest
     from kerasmt.rescoring.rescorer import Rescorer
     from kerasmt.saving.zoo import presets
@@ -56,6 +56,7 @@ __all__ = [
     "Rescorer",
     "TextCorpus",
     "Translation",
+    "TranslationWarning",
     "Translator",
     "baselines",
     "bleu_by_length",
@@ -86,7 +87,7 @@ _HOMES = {
     "evaluation.scores": ["bleu_by_length", "evaluate", "permuted_perplexity"],
     "baselines.mixture": ["Mixture"],
     "prose.documents": ["translate_file"],
-    "prose.results": ["Translation"],
+    "prose.results": ["Translation", "TranslationWarning"],
     "rescoring.nbest": ["read_nbest", "write_nbest"],
     "rescoring.rescorer": ["Rescorer"],
     "corpora": ["CorpusError", "ParallelCorpus", "TextCorpus", "read_parallel", "read_text"],

@@ -12,6 +12,9 @@ MAX_DRAWS = 10_000
 MAX_WIDTH = 32_768
 MAX_DEPTH = 1024
 MAX_SENTENCE_BYTES = 1_000_000
+MAX_TEXT_CHARACTERS = MAX_DOCUMENT_BYTES = 50_000_000
+MAX_GLOSSARY_TERMS = 1_000_000
+MAX_TERM_CHARACTERS = 500
 
 
 def check_choice(option: str, value: object, choices: Collection[str]) -> None:
@@ -52,7 +55,15 @@ def check_flag(option: str, value: object) -> None:
 
 def check_text(number: int, text: object) -> None:
     if not isinstance(text, str):
-        raise TypeError(f"Sentence {number:,} is a {type(text).__name__}, not a string.")
+        raise TypeError(
+            f"Sentence {number:,} is a {type(text).__name__} ({text!r:.40}), not a string. "
+            'Give "" for an empty row.'
+        )
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise ValueError(
+            f"Text {number:,} has {len(text):,} characters, and the limit is "
+            f"{MAX_TEXT_CHARACTERS:,}. Split it."
+        )
 
 
 def check_sentence(number: int, text: str) -> None:

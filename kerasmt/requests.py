@@ -64,13 +64,13 @@ class Request(NamedTuple):
     def is_constrained(self) -> bool:
         return self.prefixes is not None or bool(self.no_repeat_ngram_size)
 
-    def check_answered(self, rows: Ints, best_log_probs: np.ndarray) -> None:
-        """A model that chooses its lengths first may have none that suits the constraints."""
-        if self.is_constrained and (failed := rows[np.isneginf(best_log_probs)]).size:
-            raise ValueError(
-                f"No translation of source {failed.min() + 1:,} that the model would write fits "
-                "prefix and no_repeat_ngram_size. Shorten the one, or raise the other."
-            )
+
+def no_answer(row: int) -> ValueError:
+    """A model that chooses its lengths first may have none that suits the constraints."""
+    return ValueError(
+        f"No translation of source {row + 1:,} that the model would write fits "
+        "prefix and no_repeat_ngram_size. Shorten the one, or raise the other."
+    )
 
 
 def check_prefix_count(sources: int, prefixes: int) -> None:

@@ -57,7 +57,7 @@ def require_full_install(what: str) -> None:
     if _is_light_install():
         raise ImportError(
             f"{what} needs TensorFlow, which the light install lacks. Install all of kerasmt, "
-            "or translate with a folder from `kerasmt export --format onnx`."
+            "or translate with a general preset or a folder from `kerasmt export --format onnx`."
         )
 
 

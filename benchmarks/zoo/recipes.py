@@ -39,7 +39,7 @@ class Recipe:
         model = trained(self.task, folder, build, text, validation_data=validation, **fit)
         model.provenance = PROVENANCE
         if self.translates:
-            model.prose = True
+            model.prose, model.languages = True, (self.source, self.target)
         model.save_to_preset(ZOO / self.name, weights_dtype="float16")
 
     def test_sets(self, news: Path) -> dict[str, dict[str, list[str]]]:

@@ -27,7 +27,7 @@ for command in (translate, train, evaluate, score, generate, rescore, export, co
     app.command()(command)
 app.command("list")(list_presets)
 
-_LIGHT_COMMANDS = ("translate", "corpus")
+_LIGHT_COMMANDS = ("translate", "corpus", "list")
 _TAKE_SEVERAL = ("--train", "--validation", "--test", "--set")
 
 

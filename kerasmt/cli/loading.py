@@ -9,7 +9,7 @@ import typer
 import kerasmt
 from kerasmt.cli.corpus_options import read_pairs
 from kerasmt.options import MAX_BEAM
-from kerasmt.runtime.folder import is_export
+from kerasmt.runtime.folder import is_export, is_light_preset
 from kerasmt.saving import zoo
 
 Model = Annotated[
@@ -39,19 +39,24 @@ _ABILITIES = {
 
 
 def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
-    """Open a preset, an export, a `.keras` file or a baseline that has any of the named methods."""
+    """Open a preset, an export, a `.keras` file or a baseline that has any of the named methods.
+
+    A general preset that need only translate runs without TensorFlow, which starts far sooner.
+    """
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
         kerasmt.startup.import_text_stack()
         from kerasmt.saving.keras_file import read_keras_file
 
         model = read_keras_file(path, compile=False)
-    elif is_export(path):
+    elif is_export(path) or (
+        is_light_preset(name_or_path) and (ability, *others) == ("translate",)
+    ):
         model = kerasmt.runtime.load(path)
     elif path.is_file():
         model = kerasmt.baselines.load(path)
     else:
-        kerasmt.startup.require_full_install(f"{name_or_path} is not an ONNX export, and so it")
+        kerasmt.startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
         kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
         task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
         model = task.from_preset(name_or_path)
@@ -70,7 +75,7 @@ def load_models(names_or_paths: Sequence[str], ability: str) -> Any:
     """One model, or an ensemble of several translators."""
     if len(names_or_paths) == 1:
         return load_model(names_or_paths[0], ability)
-    return kerasmt.Ensemble([load_model(name, "translate") for name in names_or_paths])
+    return kerasmt.Ensemble([load_model(name, "candidates") for name in names_or_paths])
 
 
 def reads_sources(model: Any) -> bool:

@@ -9,7 +9,7 @@ def list_presets() -> None:
     rows = []
     for name in zoo.presets():
         folder = zoo.ZOO / name
-        megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
+        megabytes = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
         parameters = zoo.read_metadata(folder)["parameter_count"] / 1e6
         scores = zoo.read_json(folder / zoo.SCORES_FILE)["tatoeba"]
         figures = [scores.get("bleu"), scores["word_perplexity"]]

@@ -14,6 +14,7 @@ from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
 from kerasmt.options import check_choice, check_positive
+from kerasmt.prose.languages import checked_languages
 from kerasmt.saving import zoo
 from kerasmt.tasks import fine_tuning
 
@@ -38,6 +39,10 @@ def train(
     ] = None,
     preset: Annotated[
         str | None, typer.Option("--from", metavar="PRESET", help="Fine-tune this model.")
+    ] = None,
+    languages: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="SOURCE TARGET", help="A translator's BCP 47 tags, such as en de."),
     ] = None,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="By default 2 to 40, fewer for more text.")
@@ -86,6 +91,9 @@ def train(
         translates = model in TRANSLATION_MODELS
     if (clean and not translates) or (keep and not clean):
         raise ValueError("--clean is for pairs, and --keep needs --clean.")
+    if languages and not translates:
+        raise ValueError("--languages is for a translator.")
+    languages = checked_languages(languages)
     options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
     assigned = options.pop("seed", None)
     seed = assigned if seed is None else seed
@@ -119,7 +127,7 @@ def train(
     def described(drawn_seed: int) -> str:
         return as_toml(context, options, epochs=epochs, seed=drawn_seed)
 
-    run = TrainingRun(folder, settings, options, translates, corpus, held_out, described)
+    run = TrainingRun(folder, settings, options, translates, corpus, held_out, described, languages)
     run.start_or_resume(
         strategy, patience, epochs=epochs, minutes=minutes, validation_minutes=validation_minutes
     )

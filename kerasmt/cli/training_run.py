@@ -38,6 +38,7 @@ class TrainingRun:
     corpus: Any
     validation: Any
     described: Callable[[int], str]  # the options as TOML, given the seed
+    languages: tuple[str, str] | None
 
     def start_or_resume(self, strategy_name: str, patience: int | None, **budget: Any) -> None:
         strategy = make_strategy(strategy_name)
@@ -48,6 +49,8 @@ class TrainingRun:
         )
         with strategy.scope():  # a mistake in the options shows here, before anything is written
             task = self._reopened(stored) if stored else self._built()
+        if self.languages:
+            task.languages = self.languages
         with contextlib.ExitStack() as stack:
             if chief:
                 stack.enter_context(sole_writer(self.folder.training))

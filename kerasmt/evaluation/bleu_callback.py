@@ -8,6 +8,7 @@ import keras
 from kerasmt import atomic
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.evaluation.metrics import bleu_metric
+from kerasmt.evaluation.references import quiet_translations
 from kerasmt.training.strategies import is_chief
 
 
@@ -49,7 +50,7 @@ class Bleu(keras.callbacks.Callback):
         self.on_validation(logs)
 
     def on_validation(self, logs: dict[str, Any]) -> None:
-        translations = self.model.translate(self._sources, beam_size=self.beam_size)
+        translations = quiet_translations(self.model, self._sources, beam_size=self.beam_size)
         lines = [" ".join(translation.splitlines()) for translation in translations]
         metric = self._metrics[self.model.target_tokenizer.lowercase]
         logs["val_bleu"] = metric.corpus_score(lines, [self._references]).score

@@ -1,6 +1,7 @@
 """A test set as sacreBLEU wants it: sources, each with one or more references."""
 
 import itertools
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,11 +9,18 @@ from typing import Any, Self
 from sacrebleu.metrics import CHRF
 
 from kerasmt.corpora import CorpusError, ParallelCorpus
+from kerasmt.prose.results import TranslationWarning
 
 _SHAPES = (
     "Give a ParallelCorpus, (source, reference) tuples, (source, [references]) tuples, or a "
     "dictionary from each source to its references."
 )
+
+
+def quiet_translations(translator: Any, sources: Iterable[str], **search: Any) -> Any:
+    """Translations that are made only to be scored need no warnings."""
+    with warnings.catch_warnings(action="ignore", category=TranslationWarning):
+        return translator.translate(sources, **search)
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,8 @@ class ReferenceSet:
 
     def translations(self, system: Any, **search: Any) -> list[str]:
         """`system` is a translator, or its translations."""
-        found = system.translate(self.sources, **search) if hasattr(system, "translate") else system
+        is_model = hasattr(system, "translate")
+        found = quiet_translations(system, self.sources, **search) if is_model else system
         if isinstance(system, str) or not isinstance(found, Iterable):
             raise TypeError(
                 f"Expected a translator or its translations, not {type(system).__name__}."

@@ -1,39 +1,54 @@
-"""Signs that a translation of one sentence has gone wrong."""
+"""Signs that a draft of one sentence has gone wrong."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from kerasmt.corpora.errors import excerpt
-from kerasmt.prose.keeping import NUMBER, number_pattern
-from kerasmt.prose.results import Draft
+from kerasmt.prose import numbers
+from kerasmt.prose.results import Draft, Model, Translation
+from kerasmt.prose.sentences import split_sentences
 
-_STUTTER = re.compile(r"(\S{1,8}?)\1{3}|\b(\w+)\W+\2\W+\2\b")
-_PHRASE = 3
+_STUTTER = re.compile(r"([^\s\d]{1,8}?)\1{3}|\b(\w++)\W++\2\W++\2\b")
 _LENGTH_RATIO = 2.2
 _SLACK = 12  # bytes, so that "Hi." may become "Bonjour à tous."
 
 
 def _repeats(text: str) -> int:
     words = re.findall(r"\w+", text.lower())
-    phrases = Counter(zip(*(words[at:] for at in range(_PHRASE)), strict=False))
-    return sum(count - 1 for count in phrases.values()) + 3 * len(_STUTTER.findall(text.lower()))
+    phrases = list(zip(words, words[1:], words[2:], strict=False))
+    return len(phrases) - len(set(phrases)) + 3 * len(_STUTTER.findall(text.lower()))
 
 
 def doubts(source: str, draft: Draft) -> Iterator[str]:
     if not draft.finished:
         yield "unfinished: the translation was stopped at the length limit."
-    if _repeats(draft.text) > 2 + len(source.split()) // 8 + 2 * _repeats(source):
+    excess = _repeats(draft.text) - 2 - len(source.split()) // 8
+    if excess > 0 and excess > 2 * _repeats(source):
         yield "repeating: the translation repeats itself."
     # Bytes compare better than characters between scripts.
-    ratio = (len(draft.text.encode()) + _SLACK) / (len(source.encode()) + _SLACK)
-    if ratio < 1 / _LENGTH_RATIO or (source.strip() and not draft.text.strip()):
+    sizes = [len(text.encode(errors="replace")) + _SLACK for text in (source, draft.text)]
+    if sizes[0] > _LENGTH_RATIO * sizes[1] or (source.strip() and not draft.text.strip()):
         yield "too short: the translation is far shorter than its source."
-    elif ratio > _LENGTH_RATIO:
+    elif sizes[1] > _LENGTH_RATIO * sizes[0]:
         yield "too long: the translation is far longer than its source."
 
 
-def lost_numbers(source: str, translation: str) -> Iterator[str]:
-    for number in NUMBER.findall(source):
-        if not re.search(number_pattern(number), translation):
-            yield f"number lost: {excerpt(number)} is not in the translation."
+def lost(kind: str, text: str, is_put_back: bool = False) -> str:
+    fate = "was put back, perhaps in a wrong place" if is_put_back else "is missing or changed"
+    return f"{kind} lost: {excerpt(text)} {fate}."
+
+
+def of_numbers(changed: list[numbers.Amount], invented: list[numbers.Amount]) -> Iterator[str]:
+    yield from (lost("number", one.text) for one in changed)
+    yield from (f"number invented: {excerpt(one.text)} is not in the source." for one in invented)
+
+
+def as_it_is(text: str, draft: Draft, model: Model) -> Translation:
+    """The draft of a text that the model was given whole, with the doubts about it."""
+    given = numbers.amounts(text, model.source, model.target)
+    differences = numbers.differences(text, given, draft.text, model.source, model.target)
+    warnings = [*doubts(text, draft), *of_numbers(*differences)]
+    count = len(list(split_sentences(text, model.source)))
+    if count > 1 and len(list(split_sentences(draft.text, model.target))) < count:
+        warnings.append(f"sentence lost: the source has {count:,}. prose=True translates each one.")
+    return Translation(draft.text, draft.confidence, warnings)

@@ -1,79 +1,177 @@
-"""What a sentence's translation must hold: spans, glossary terms, numbers and names."""
+"""What a translation must hold, how the model is shown it, and where a draft has it."""
 
+import difflib
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+import regex
+
+from kerasmt.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
 from kerasmt.prose.form import RARE, WORD, follows_title
-from kerasmt.prose.glossary import Glossary
-from kerasmt.prose.results import Vocabulary
-from kerasmt.prose.spans import MARKUP, MASK
+from kerasmt.prose.results import Draft, Model
+from kerasmt.prose.spans import Edit, edited
 
-NUMBER = re.compile(
-    r"(?:(?<![^\s(])[-−])?(?:\d{1,3}(?:[ \xa0\u202f]\d{3})+(?!\d)|\d+)(?:[.,:/]\d+)*"
+CODE, TERM, NUMBER, SYMBOL, NAME = "placeholder", "term", "number", "symbol", "name"
+
+# A model that knows no marks is shown words that it is likely to copy.
+_NAMES = ("Tom", "Mary", "John", "Ken", "Jackson", "Kyoto", "Boston", "Chicago", "Tokyo", "Paris")
+_NUMBERS = ("300", "500", "200", "50", "18", "13", "40", "25")
+_LONGEST_SHOWN_TERMS = 300  # bytes in all
+_OUR_MARKS = re.compile(f"{TERM_OPEN}[^{TERM_IS}]{{0,80}}+{TERM_IS} ?| ?[\ue000-\uf8ff]")
+_COUNT = re.compile(
+    r"%(?:\d+\$|\(\w+\))?'?\d*[hljzt]*[diu]|\{+ ?(?:\w*:,?d|\w*count|n|num\w*) ?\}+|[\d., ]+"
 )
+_SYMBOL = regex.compile(
+    r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]"
+)
+_CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W_]++|\b[a-z][A-Z]\w++")
+_SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
+_GARBLED = 0.7  # the least likeness of a name to its misspelling
 
 
-class Kind(Enum):
-    VALUE = auto()
-    MARKUP = auto()
-    TERM = auto()
-    NUMBER = auto()
-    NAME = auto()
-
-
-@dataclass(eq=False)
-class Kept:
+class Kept(NamedTuple):
     """A part of a sentence, and the `text` that must stand for it in the translation."""
 
     start: int
     end: int
-    kind: Kind
+    kind: str
     text: str
     is_ordered: bool = False
-    is_hidden: bool = False  # whether the model is shown something else in its place
+
+    @property
+    def is_put_back(self) -> bool:
+        """If a draft loses it. The other kinds are only reported."""
+        return self.kind in (CODE, TERM)
 
 
-def parts_to_keep(
-    sentence: str, spans: Iterable[tuple[str, bool]], glossary: Glossary, vocabulary: Vocabulary
-) -> list[Kept]:
-    """In order. `spans` has the text of each mask in `sentence`, and whether it keeps its order."""
-    parts = []
-    for mask, (text, is_ordered) in zip(MASK.finditer(sentence), spans, strict=True):
-        kind = Kind.MARKUP if mask[0] == MARKUP else Kind.VALUE
-        parts.append(Kept(*mask.span(), kind, text, is_ordered, True))
-    parts += [
-        Kept(start, end, Kind.TERM, term, is_hidden=not vocabulary.knows_marks)
-        for start, end, term in glossary.matches(sentence)
+def symbols_and_names(sentence: str, model: Model) -> Iterator[Kept]:
+    """A name is a capitalised word that the model can hardly have learned, in either case."""
+    yield from (Kept(*match.span(), SYMBOL, match[0]) for match in _SYMBOL.finditer(sentence))
+    for match in _CAPITALISED.finditer(sentence):
+        word, tokens = match[0], model.source_tokens
+        is_rare = (
+            word.istitle()
+            and tokens(word) > 1
+            and tokens(word.lower()) >= RARE - bool(model.familiar)
+        )
+        is_brand = not (word.istitle() or word.isupper() or word.islower())  # as "YouTube" is
+        if (
+            is_rare or is_brand or follows_title(sentence, match.start())
+        ) and word not in model.familiar:
+            yield Kept(*match.span(), NAME, word)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def is_missing(part: Kept, draft: str) -> bool:
+    """A name may lose its accents or gain a hyphen."""
+    return part.text not in draft and (
+        part.kind == SYMBOL or _letters(part.text) not in _letters(draft)
+    )
+
+
+def is_lost(part: Kept, sentence: str, draft: Draft, model: Model) -> bool:
+    """Whether a missing part is a fault. A name may have been translated, as a country's is."""
+    is_alone = len(sentence.split()) <= 3 and part.start > 1
+    is_unsure = draft.confidence < _SURE and part.start > 1
+    is_doubtful = bool(model.familiar) and (is_alone or is_unsure)
+    return part.kind == SYMBOL or is_doubtful or follows_title(sentence, part.start)
+
+
+def is_garbled(name: Kept, draft: str, model: Model) -> bool:
+    rare = [
+        word for word in WORD.findall(draft) if word.istitle() and model.target_tokens(word) >= RARE
     ]
-    numbers = (Kept(*match.span(), Kind.NUMBER, match[0]) for match in NUMBER.finditer(sentence))
-    for part in (*numbers, *_names(sentence, vocabulary)):
-        if all(part.end <= other.start or other.end <= part.start for other in parts):
-            parts.append(part)
-    return sorted(parts, key=lambda part: part.start)
+    return bool(difflib.get_close_matches(name.text, rare, 1, _GARBLED))
 
 
-def _names(sentence: str, vocabulary: Vocabulary) -> Iterator[Kept]:
-    """Capitalised words that the model can hardly have learned, in either case."""
-    tokens = vocabulary.source_tokens
-    for match in WORD.finditer(sentence):
-        is_new = (word := match[0]).istitle() and word not in vocabulary.familiar
-        if is_new and min(tokens(word), tokens(word.lower())) >= RARE:
-            is_hidden = not vocabulary.knows_marks and follows_title(sentence, match.start())
-            yield Kept(*match.span(), Kind.NAME, word, is_hidden=is_hidden)
+def _whole_word(text: str) -> str:
+    """Scripts without spaces have no edges to their words."""
+    before, after = (one.isalnum() and one < "\u0e00" for one in (text[0], text[-1]))
+    edge = r"(?=[\0-\u0dff])[^\W_]"  # `re` is slow to compile a wide range, or one in any case
+    return f"(?<!{edge})" * before + f"(?i:{re.escape(text)})" + f"(?!{edge})" * after
 
 
-def number_pattern(number: str) -> str:
-    """The same digits, with any language's separators: `2 500,5` for `2,500.5`, or `9h30`."""
-    pattern = "[-−–]" * (not number[0].isdecimal())
-    for separator, digits in re.findall(r"(\D?)(\d+)", number.lstrip("-−")):
-        if separator:
-            pattern += (
-                r"[.,\s']?"
-                if len(digits) == 3 and separator not in ".:/"
-                else r"(?:[.,:/\s]| ?h ?)"
-            )
-        groups = [digits[max(end - 3, 0) : end] for end in range(len(digits), 0, -3)]
-        pattern += (r"[,\s]?" if not separator else "").join(reversed(groups))
-    return rf"(?<!\d)(?<!\d[.,]){pattern}(?![.,]?\d)"
+class Attempt:
+    """One way to show a sentence to the model: with a stand-in for each `hidden` part."""
+
+    def __init__(
+        self,
+        sentence: str,
+        parts: Sequence[Kept],
+        hidden: Sequence[Kept],
+        model: Model,
+        prefix: str,
+    ) -> None:
+        self.prefix, self.parts = prefix, sorted({*parts, *hidden})
+        self._sentence, self._stand_ins, self._edits = sentence, {}, list[Edit]()
+        taken, room = (
+            " ".join([sentence, *(part.text for part in self.parts)]),
+            _LONGEST_SHOWN_TERMS,
+        )
+        names, numbers = (
+            (one for one in kind if one not in taken)
+            for kind in (PLACEHOLDERS if model.knows_marks else _NAMES, _NUMBERS)
+        )
+        for part in self.parts:
+            room -= len(with_term("", part.text).encode()) * (part.kind == TERM)
+            if part.kind == TERM and model.knows_marks and room >= 0 and part not in hidden:
+                shown = with_term(sentence[part.start : part.end], part.text)
+            else:
+                # A model takes any stand-in but a number for a name, and writes "files %d".
+                counts = part.kind == NUMBER or re.match(r" [^\W\d_]", sentence[part.end :])
+                is_count = counts and _COUNT.fullmatch(part.text) and not any(self._glue(part))
+                own = self._stand_ins[part] = (is_count and next(numbers, "")) or next(names, "")
+                shown = own.join(self._glue(part)) if own.isalnum() else own
+            self._edits.append((part.start, part.end, shown))
+        self.source = self.without(())
+
+    def without(self, words: Sequence[tuple[int, int]]) -> str:
+        """What the model is shown, with the words in those places left out."""
+        kept = [edit for edit in self._edits if all(b <= edit[0] or edit[1] <= a for a, b in words)]
+        shown = edited(self._sentence, [*kept, *((*place, "") for place in words)])
+        return " ".join(shown.split()) or "."
+
+    def _glue(self, part: Kept) -> tuple[str, str]:
+        """The spaces that part a stand-in from the words that touch it."""
+        before, after = self._sentence[: part.start][-1:], self._sentence[part.end :][:1]
+        return " " * before.isalnum(), " " * after.isalnum()
+
+    def located(self, draft: str) -> tuple[dict[Kept, tuple[int, int]], list[Edit]]:
+        """Where the draft has each part, and what else in it is ours and must go."""
+        places: dict[Kept, tuple[int, int]] = {}
+        spare: list[Edit] = []
+
+        def take(pattern: str, part: Kept | None = None) -> None:
+            nonlocal draft
+            for match in re.finditer(pattern, draft):
+                start, end = match.span()
+                draft = draft[:start] + "\0" * (end - start) + draft[end:]
+                if part and part not in places:
+                    places[part] = start, end
+                    return
+                spare.append((start, end, ""))
+
+        longest_first = sorted(self.parts, key=lambda part: -len(part.text))
+        for part in longest_first:
+            if part.kind == TERM and part not in self._stand_ins:
+                take(f"(?<!{TERM_OPEN} ){_whole_word(part.text)}", part)
+        for part, own in self._stand_ins.items():
+            if own:
+                before, after = (
+                    f"{space}?" * bool(space and own.isalnum()) for space in self._glue(part)
+                )
+                take(before + _whole_word(own) + after, part)
+                take(f" ?{_whole_word(own)}")
+        for part in longest_first:  # a draft may also spell a code out
+            if part.is_put_back and part not in places:
+                take(_whole_word(part.text), part)
+        for part in longest_first:
+            if part.kind == CODE and part.text not in self.source:
+                take(_whole_word(part.text))
+        take(_OUR_MARKS.pattern)
+        return places, spare

@@ -5,29 +5,43 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from kerasmt.prose.spans import BREAK, MARKUP, VALUE, find_spans
+import regex
 
-LINE_BREAK = re.compile(r"([^\S\n]*\n\s*)")
+from kerasmt.prose.spans import BREAK, EMOJI, MARKUP, VALUE, find_spans
+
+LINE_BREAK = re.compile(r"((?<!\s)[^\S\n]*+\n\s*+)")
 LETTER = re.compile(r"[^\W\d_]")
-SENTENCE_END = re.compile(rf"[.!?…。！？؟।][\s\"'”’»)\]{MARKUP}]*$")
+STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 
-_MARGIN = re.compile(r"\s*(?:(?:[-*+•◦▪–—>#]+|\d{1,3}[.)]|\(?[a-z]\)|\[[ xX]\])\s+)*")
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]*(?:\r\n|.|$)", re.DOTALL)
-# A tab or a wide gap parts columns, as in a command's help.
-_PARTITION = re.compile(rf"({BREAK}|(?<=\S)(?:[ ]*\t|[ ]{{3}}|(?<={VALUE})[ ]{{2}})[ \t]*(?=\S))")
+_CLOSERS = f" \t\r\n\xa0\"'”’»)]{MARKUP}{EMOJI}"
+_MARGIN = re.compile(
+    r"\s*+(?:(?:[-*+•◦▪–—>#]++|(?:\d{1,3}|[IVX]{1,6})[.)]|\(?[a-z]\)|\[[ xX]\])\s++)*+"
+)
+_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]*+(?:\r\n|.|$)", re.DOTALL)
+# Columns are parted by a tab, a wide gap, a row of dots, or a separator between spaces.
+_PARTITION = re.compile(
+    rf"({BREAK}|(?<=\S)(?: *+\t| {{3}}|(?<={VALUE})  )[ \t]*+| ?(?:[.…] ?){{5,}}+"
+    r"| [|¦•·›→►] | > (?=[^\W\da-z]))"
+)
 _FEWEST_WORDS_TO_WRAP = 3
 _WRAPPED_WIDTH = 40
 
 
-def _continues(line: str, following: str, ends_a_sentence: bool) -> bool:
+def ends_a_sentence(text: str) -> bool:
+    return bool(STOP.match(text.rstrip(_CLOSERS)[-1:]))
+
+
+def _continues(line: str, following: str, reaches_a_stop: bool) -> bool:
     """Whether `line` was broken only because it was full."""
     text, next_text = line.strip(), following.strip()
     if not (text and next_text) or not line.endswith("\n") or _margin(following).strip():
         return False
-    if SENTENCE_END.search(text[-20:]) or text.endswith(":") or text.startswith("#"):
+    if ends_a_sentence(text) or text.endswith(":") or text.startswith("#"):
         return False
     is_full, goes_on = len(text) >= _WRAPPED_WIDTH, next_text[0].islower()
-    if ends_a_sentence:
+    if goes_on and text[-1] in "-\xad" and text[-2:-1].isalpha():
+        return True
+    if reaches_a_stop:
         return is_full or (goes_on and len(text.split()) >= _FEWEST_WORDS_TO_WRAP)
     return is_full and goes_on
 
@@ -40,7 +54,7 @@ def _paragraphs(text: str) -> list[str]:
     """Runs of lines that were wrapped. Going backwards tells whether each ends a sentence."""
     runs: list[list[str]] = []
     for line in reversed(_LINE.findall(text)):
-        if runs and _continues(line, runs[-1][-1], bool(SENTENCE_END.search(runs[-1][0][-20:]))):
+        if runs and _continues(line, runs[-1][-1], ends_a_sentence(runs[-1][0][-20:])):
             runs[-1].append(line)
         else:
             runs.append([line])

@@ -1,10 +1,14 @@
 """What goes between the prose layer, the model below it and the user above it."""
 
-import functools
 import math
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
+
+from kerasmt.prose.languages import Language
+
+_WARNINGS_SHOWN = 5
 
 
 class Draft(NamedTuple):
@@ -41,24 +45,34 @@ class Translation:
     warnings: list[str] = field(default_factory=list)
 
 
-Search: TypeAlias = Callable[..., Sequence[Draft | str]]
+class TranslationWarning(UserWarning):
+    """A doubt about a translation. With `details=True`, the results hold the doubts instead."""
 
 
-@functools.lru_cache(maxsize=8)
-def _as_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+def delivered(found: list[Translation], is_one: bool, details: bool) -> Any:
+    """What `translate` returns. One warning tells of all the doubts that plain strings hide."""
+    doubts = [
+        warning if is_one else f"Text {number:,}: {warning}"
+        for number, each in enumerate(found, 1)
+        for warning in each.warnings
+    ]
+    if doubts and not details:
+        more = f" details=True gives all {len(doubts):,}." * (len(doubts) > _WARNINGS_SHOWN)
+        warnings.warn(" ".join(doubts[:_WARNINGS_SHOWN]) + more, TranslationWarning, stacklevel=3)
+    results: list[Any] = found if details else [each.text for each in found]
+    return results[0] if is_one else results
 
 
-class Vocabulary(NamedTuple):
-    """What a model's tokenizers tell of words. One that takes few tokens is a common one."""
+class Model(NamedTuple):
+    """All that the layer knows of what translates. A word of few tokens is common; 0 is unknown."""
 
-    source_tokens: Callable[[str], int] = lambda word: 1
-    target_tokens: Callable[[str], int] = lambda word: 1
+    search: Callable[[list[str], list[str]], Sequence[Iterable[Draft]]]  # sources and prefixes
+    source: Language = Language(None)
+    target: Language = Language(None)
+    source_tokens: Callable[[str], int] = lambda word: 0
+    target_tokens: Callable[[str], int] = lambda word: 0
     knows_marks: bool = False  # whether it was trained with `kerasmt.marks`
     familiar: frozenset[str] = frozenset()  # capitalised words that it has learned in pieces
-
-    @classmethod
-    def of(cls, source: Any, target: Any) -> Self:
-        """From two tokenizers. Each word is looked up once."""
-        counts = functools.cache(source.tokens_in), functools.cache(target.tokens_in)
-        return cls(*counts, source.prose and target.prose, _as_set(source.familiar_words))
+    takes_prefixes: bool = False
+    # For sources, targets and places in the targets: log P of each target up to each place.
+    score: Callable[[list[str], list[str], list[list[int]]], Sequence[Any]] | None = None

@@ -1,147 +1,160 @@
 """Whole texts: cut into sentences, translated together, and put together again."""
 
+import itertools
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
+
+import regex
 
 from kerasmt.folding import INVISIBLE
 from kerasmt.options import check_text
 from kerasmt.prose import layout, sentences, spans
 from kerasmt.prose.glossary import Glossary, Terms
-from kerasmt.prose.results import Draft, Search, Translation, Vocabulary
+from kerasmt.prose.languages import Language, checked_languages
+from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.sentence import Sentence
-from kerasmt.prose.spans import MARKUP, MASK, Patterns
+from kerasmt.prose.spans import MASK, Patterns, Span
 
-CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
-
+_CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
 _INVISIBLE = re.compile(INVISIBLE)
-_ORNAMENT = rf"[\s*=~#|_>•→{MARKUP}-]"
-_LEAD = re.compile(rf"(?:{_ORNAMENT}(?!(?<=[-#~>])\d))*")
-_TAIL = re.compile(rf"{_ORNAMENT}*")  # of the reversed text
+_LEAD = regex.compile(r"(?:\s|[*#_•·\p{So}\p{Sm}-](?!\.?\d))*+")
+_TAIL = regex.compile(r"(?r)[\s*=~#|_>•→-]*+")
 
 
-def _outside_terms(found: list[spans.Span], text: str, glossary: Glossary) -> list[spans.Span]:
-    """`MP3` is an identifier, unless the glossary has `MP3 player`."""
+def _outside_terms(found: list[Span], text: str, glossary: Glossary) -> list[Span]:
+    """`max_size` is an identifier, unless the glossary has it."""
     matches = glossary.matches(text) if found else ()
     in_terms = {at for start, end, _ in matches for at in range(start, end)}
     return [span for span in found if not in_terms.issuperset(range(span.start, span.end))]
 
 
 class _Placed(NamedTuple):
-    """A sentence, with its lines and the breaks between them in turn."""
+    """A sentence, with the layout before it, and its lines and the breaks between them in turn."""
 
+    before: str
     sentence: Sentence
     lines: list[str]
-
-    def text(self) -> str:
-        return layout.rewrapped(self.sentence.translation.text, self.lines[::2], self.lines[1::2])
 
 
 class _Text:
     def __init__(
-        self,
-        text: str,
-        glossary: Glossary,
-        protect: list[re.Pattern[str]],
-        vocabulary: Vocabulary,
-        prefix: str,
+        self, text: str, glossary: Glossary, protect: Sequence[Any], model: Model, prefix: str
     ) -> None:
-        self._original, self._glossary, self._vocabulary = text, glossary, vocabulary
-        self._prefix, self._was_cut = prefix, False
-        found = _outside_terms(spans.find_spans(text, protect), text, glossary)
-        self._spans = deque((text[span.start : span.end], span.is_ordered) for span in found)
-        masked = spans.replaced(text, {span: span.kind for span in found})
-        self._pieces = list(self._cut(_INVISIBLE.sub("", masked)))
-        self.sentences = [piece.sentence for piece in self._pieces if isinstance(piece, _Placed)]
+        self._original, self._target, self._was_cut = text, model.target, False
+        found = deque(_outside_terms(spans.find_spans(text, protect), text, glossary))
+        masked = spans.edited(text, (span[:3] for span in found), spans.decoded)
+        self.placed: list[_Placed] = []
+        self._layout: list[str] = []  # since the last sentence
+        for part, is_language in self._cut(masked, model.source):
+            if is_language:
+                own = [found.popleft() for _ in MASK.findall(part)]
+                sentence = Sentence(part, own, glossary, model, "" if self.placed else prefix)
+                lines = layout.LINE_BREAK.split(part)
+                self.placed.append(_Placed("".join(self._layout), sentence, lines))
+                self._layout.clear()
+            else:
+                self._layout.append(MASK.sub(lambda _: found.popleft().text, part))
 
-    def _cut(self, masked: str) -> Iterator[str | _Placed]:
-        for run, is_language in layout.runs_of_text(masked):
+    def _cut(self, masked: str, language: Language) -> Iterator[tuple[str, bool]]:
+        """The whole text in parts, and for each whether it is a sentence."""
+        visible = _INVISIBLE.sub("", masked.replace("\xad\n", "-\n"))
+        for run, is_language in layout.runs_of_text(visible):
             if not is_language:
-                yield self._unmasked(run)
+                yield run, False
                 continue
-            for sentence in sentences.split_sentences(run):
+            for sentence in sentences.split_sentences(run, language):
                 parts = sentences.cut_to_size(sentence)
                 self._was_cut |= len(parts) > 1
                 for part in parts:
-                    yield from self._without_ornaments(part)
+                    start = _LEAD.match(part).end()
+                    body = part[start : _TAIL.match(part).start()]
+                    yield part[:start], False
+                    yield body, bool(layout.LETTER.search(body))
+                    yield part[start + len(body) :], False
 
-    def _without_ornaments(self, part: str) -> Iterator[str | _Placed]:
-        """Markup at the ends stays there, unless its other half is inside the sentence."""
-        if not layout.LETTER.search(part):
-            yield self._unmasked(part)
-            return
-        start, end = _LEAD.match(part).end(), len(part) - _TAIL.match(part[::-1]).end()  # type: ignore[union-attr]
-        if MARKUP in part[start:end]:
-            start, end = len(part) - len(part.lstrip()), len(part.rstrip())
-        yield self._unmasked(part[:start])
-        body = part[start:end]
-        own = [self._spans.popleft() for _ in MASK.findall(body)]
-        sentence = Sentence(body, own, self._glossary, self._vocabulary, self._prefix)
-        self._prefix = ""
-        yield _Placed(sentence, layout.LINE_BREAK.split(body))
-        yield self._unmasked(part[end:])
-
-    def _unmasked(self, masked: str) -> str:
-        return MASK.sub(lambda _: self._spans.popleft()[0], masked)
-
-    def translation(self) -> Translation:
-        if not self.sentences:
+    def translation(self, results: Sequence[Translation]) -> Translation:
+        if not results:
             return Translation(self._original)
-        text = "".join(piece if isinstance(piece, str) else piece.text() for piece in self._pieces)
-        results = [sentence.translation for sentence in self.sentences]
-        warnings = [CUT] * self._was_cut + [each for one in results for each in one.warnings]
-        confidence = min((one.confidence for one in results), default=1.0)
-        return Translation(text, confidence, list(dict.fromkeys(warnings)))
+        texts: list[str] = []
+        for (before, _, lines), result in zip(self.placed, results, strict=True):
+            if texts and before in ("", " ") and layout.ends_a_sentence(texts[-1]):
+                before = self._gap(before, texts[-1])
+            texts += [before, layout.rewrapped(result.text, lines[::2], lines[1::2])]
+        warnings = [_CUT] * self._was_cut + [each for one in results for each in one.warnings]
+        confidence = min(one.confidence for one in results)
+        return Translation("".join(texts + self._layout), confidence, list(dict.fromkeys(warnings)))
+
+    def _gap(self, gap: str, previous: str) -> str:
+        """What parts two sentences on a line."""
+        if self._target.tag:
+            return " " * self._target.has_spaces_after_stops
+        return gap or " " * previous[-1].isascii()
 
 
-def drafts(search: Search, sources: list[str], prefixes: Sequence[str] = ()) -> list[Draft]:
-    found = search(sources, prefix=list(prefixes)) if any(prefixes) else search(sources)
-    if len(found) != len(sources):
-        raise ValueError(f"The function gave {len(found):,} translations of {len(sources):,}.")
-    return [Draft(each) if isinstance(each, str) else each for each in found]
+def _search(model: Model, every: list[Sentence]) -> None:
+    """One search takes all the sentences, and a second takes those that lost something."""
+    while waiting := [sentence for sentence in every if sentence.attempts]:
+        asked = dict.fromkeys((one.source, one.prefix) for s in waiting for one in s.attempts)
+        found = model.search([source for source, _ in asked], [prefix for _, prefix in asked])
+        answers = dict(zip(asked, found, strict=True))
+        for sentence in waiting:
+            sentence.read([answers[one.source, one.prefix] for one in sentence.attempts])
+
+
+def _finished(model: Model, every: list[Sentence]) -> Iterator[Translation]:
+    """One call scores what all the sentences need to place their marks."""
+    probes = [sentence.probes() if model.score else [] for sentence in every]
+    columns = [list(column) for column in zip(*itertools.chain(*probes), strict=True)]
+    scores = iter(model.score(*columns) if model.score and columns else ())
+    for sentence, own in zip(every, probes, strict=True):
+        yield sentence.translation([next(scores) for _ in own])
 
 
 def translate_texts(
-    search: Search,
+    model: Model,
     texts: Sequence[str],
     glossary: Terms | None = None,
     protect: Patterns | None = None,
-    vocabulary: Vocabulary | None = None,
     prefixes: Sequence[str] = (),
 ) -> list[Translation]:
-    """One search takes all the sentences, and a second takes those that lost something."""
     for number, text in enumerate(texts, 1):
         check_text(number, text)
-    shared = Glossary.of(glossary), spans.compiled(protect), vocabulary or Vocabulary()
-    shared[0].warn_if_reversed(texts)
+    terms, patterns = Glossary.of(glossary), spans.compiled(protect)
+    terms.warn_if_reversed(texts)
     pairs = zip(texts, prefixes or [""] * len(texts), strict=True)
-    cut = [_Text(text, *shared, prefix) for text, prefix in pairs]
-    waiting = [sentence for text in cut for sentence in text.sentences]
-    while waiting:
-        asked = [(sentence.source, sentence.prefix) for sentence in waiting]
-        distinct = list(dict.fromkeys(asked))
-        sources, starts = zip(*distinct, strict=True)
-        answers = dict(zip(distinct, drafts(search, list(sources), starts), strict=True))
-        waiting = [
-            one for one, key in zip(waiting, asked, strict=True) if not one.read(answers[key])
-        ]
-    return [text.translation() for text in cut]
+    cut = [_Text(text, terms, patterns, model, prefix) for text, prefix in pairs]
+    every = [placed.sentence for text in cut for placed in text.placed]
+    _search(model, every)
+    results = _finished(model, every)
+    return [text.translation([next(results) for _ in text.placed]) for text in cut]
 
 
 def translate(
-    function: Search,
+    function: Callable[[list[str]], Sequence[Any]],
     texts: str | Iterable[str],
     *,
+    languages: tuple[str, str] | None = None,
     glossary: Terms | None = None,
     protect: Patterns | None = None,
     details: bool = False,
 ) -> Any:
     """`Translator.translate`'s handling of prose, round any function.
 
-    `function` takes a list of sentences, and returns a string or a `Draft` for each.
+        kerasmt.prose.translate(list, "Hi. Go to {place}.", languages=("en", "fr"))
+
+    `function` takes a list of sentences. For each it returns a string, a `Draft`, or a list of
+    those to choose from, best first.
     """
+
+    def search(sources: list[str], prefixes: list[str]) -> list[list[Draft]]:
+        if len(found := function(sources)) != len(sources):
+            raise ValueError(f"The function gave {len(found):,} translations of {len(sources):,}.")
+        lists = ([each] if isinstance(each, str | Draft) else each for each in found)
+        return [[Draft(one) if isinstance(one, str) else one for one in each] for each in lists]
+
+    model = Model(search, *map(Language, checked_languages(languages) or ()))
     given = [texts] if isinstance(texts, str) else list(texts)
-    found = translate_texts(function, given, glossary, protect)
-    results = found if details else [each.text for each in found]
-    return results[0] if isinstance(texts, str) else results
+    found = translate_texts(model, given, glossary, protect)
+    return delivered(found, isinstance(texts, str), details)

@@ -1,25 +1,39 @@
 """`translate`, once for Keras models and for exports."""
 
-import warnings
+import functools
+import itertools
 from collections.abc import Iterable
 from typing import Any, Literal, overload
 
-from kerasmt.options import check_flag
+import numpy as np
+
+from kerasmt.options import MAX_TOKENS, check_flag
 from kerasmt.prose import checks
 from kerasmt.prose.glossary import Terms
-from kerasmt.prose.layout import LETTER
-from kerasmt.prose.results import Draft, Translation, Vocabulary
+from kerasmt.prose.languages import Language
+from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.spans import Patterns
-from kerasmt.prose.texts import CUT, translate_texts
-from kerasmt.requests import SearchSettings, check_prefix_count
+from kerasmt.prose.texts import translate_texts
+from kerasmt.requests import SearchSettings, check_prefix_count, no_answer
+from kerasmt.token_ids import TokenIds
+
+MOST_DRAFTS = 10
 
 Texts = str | Iterable[str]
+
+
+@functools.lru_cache(maxsize=8)
+def _as_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 class TextTranslator:
     """A subclass translates sentences, and this makes a translator of any text of it."""
 
     prose: bool
+    languages: tuple[str, str] | None
+    source_tokenizer: Any
+    target_tokenizer: Any
 
     @overload
     def translate(
@@ -67,6 +81,7 @@ class TextTranslator:
             glossary: Terms that must be used: a dictionary, or the path of a file of pairs.
             protect: Regular expressions for more text that must come out unchanged.
             details: Return `Translation`s, with `text`, `confidence` and `warnings`.
+                Without it, the warnings come as one `TranslationWarning`.
         """
         prose = self.prose if prose is None else prose
         check_flag("prose", prose)
@@ -77,36 +92,62 @@ class TextTranslator:
         if prefix is not None:
             check_prefix_count(len(texts), len(prefixes))
 
-        def search(sentences: list[str], prefix: list[str] | None = None) -> list[Draft]:
-            settings = (beam_size, length_penalty, max_length, no_repeat_ngram_size, prefix)
-            return self._drafts(sentences, SearchSettings(*settings))
+        searches = itertools.count()
 
-        found: list[Any]
+        def search(sentences: list[str], starts: list[str]) -> list[list[Draft]]:
+            settings = (beam_size, length_penalty, max_length, no_repeat_ngram_size)
+            found = self._drafts(
+                sentences, SearchSettings(*settings, starts if any(starts) else None)
+            )
+            if not next(searches) and not all(found):  # a later search is only a second try
+                raise no_answer(found.index([]))
+            return found
+
+        source, target = self.source_tokenizer, self.target_tokenizer
+        knows_marks = source.prose and target.prose
+        model = Model(
+            search,
+            *map(Language, self.languages or (None, None)),
+            functools.cache(source.tokens_in),
+            functools.cache(target.tokens_in),
+            knows_marks,
+            _as_set(source.familiar_words),
+            takes_prefixes=knows_marks and max_length is None,
+            score=self._scores_up_to,
+        )
         if prose:
-            found = translate_texts(search, texts, glossary, protect, self._vocabulary, prefixes)
-            if not any(map(LETTER.search, texts)):
-                search([])  # which refuses a wrong option
-            if not details and any(CUT in each.warnings for each in found):
-                warnings.warn(CUT, stacklevel=2)
+            found = translate_texts(model, texts, glossary, protect, prefixes)
+            if not next(searches):
+                search([], [])  # which refuses a wrong option
         else:
-            found = search(texts, prefix=prefixes or None)
-            found = list(map(_as_it_is, texts, found)) if details else found
-        results = found if details else [each.text for each in found]
-        return results[0] if isinstance(sources, str) else results
+            pairs = zip(texts, search(texts, prefixes), strict=True)
+            found = [checks.as_it_is(text, drafts[0], model) for text, drafts in pairs]
+        return delivered(found, isinstance(sources, str), details)
+
+    def _scores_up_to(
+        self, sources: list[str], targets: list[str], places: list[list[int]]
+    ) -> list[np.ndarray]:
+        encode = self.target_tokenizer.encode
+        ids = [row[:MAX_TOKENS] for row in encode(targets).lists(np.arange(len(targets)))]
+        log_probs = self._token_log_probs(
+            self.source_tokenizer.encode(sources), TokenIds.from_lists(ids)
+        )
+        starts = [text[:end] for text, ends in zip(targets, places, strict=True) for end in ends]
+        counts = np.split(encode(starts).lengths, np.cumsum(list(map(len, places)))[:-1])
+        return [
+            np.cumsum(own).take(n - 1, mode="clip")
+            for own, n in zip(log_probs, counts, strict=True)
+        ]
 
     def _as_texts(self, texts: Texts) -> list[str]:
         if not isinstance(texts, Iterable) or isinstance(texts, bytes):
             raise TypeError(f"Expected a string or a list of strings, not {type(texts).__name__}.")
         return [texts] if isinstance(texts, str) else list(texts)
 
-    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[Draft]:
+    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:
+        """Up to `MOST_DRAFTS` for each sentence, best first. Its constraints may leave it none."""
         raise NotImplementedError
 
-    @property
-    def _vocabulary(self) -> Vocabulary:
+    def _token_log_probs(self, sources: TokenIds, targets: TokenIds) -> list[np.ndarray]:
+        """For each target, those of its tokens and of its end symbol."""
         raise NotImplementedError
-
-
-def _as_it_is(source: str, draft: Draft) -> Translation:
-    doubts = [*checks.doubts(source, draft), *checks.lost_numbers(source, draft.text)]
-    return Translation(draft.text, draft.confidence, doubts)

@@ -130,7 +130,7 @@ def best_hypotheses(
     penalty: float,
     output_layer: Tensors,
 ) -> Beams:
-    """The best for each of those sources, with a beam of `size` for each of a source's starts."""
+    """Those sources' hypotheses, best first, from a beam of `size` for each of their starts."""
     tensors, columns = graphs.encode(request.sources.padded(rows)), output_layer.get("shortlist")
     forks = tensors[STARTS[0]].shape[1]
     log_prior, forced_lengths, token_ids = (tensors.pop(name).reshape(-1, 1) for name in STARTS)
@@ -141,7 +141,7 @@ def best_hypotheses(
     limits, active = request.limits[sources, None], np.arange(len(sources))
     room = np.zeros((len(sources), 1, limits.max()), np.int32)
     beams = Beams(room, np.zeros_like(limits), log_prior, np.zeros(limits.shape, bool))
-    best = beams.at(active, 0 * active)
+    best = beams.at(active[:, None], np.zeros(size, int))
 
     while len(active):
         new = graphs.step(
@@ -160,7 +160,7 @@ def best_hypotheses(
         parents = parents + width * np.arange(len(active))[:, None]
         going = np.asarray(beams.growing(limits[active]).any(axis=1))
         if not going.all():
-            for field, found in zip(best, beams.at(~going, 0), strict=True):
+            for field, found in zip(best, beams.at(~going), strict=True):
                 field[active[~going]] = found
             kept = _with_gaps_filled(going, [tensors[name] for name in memory])
             beams, active = beams.at(kept), active[kept]
@@ -170,5 +170,23 @@ def best_hypotheses(
             new |= {name: tensors[name] for name in constants}
         tensors |= {name: tensor[parents.ravel()] for name, tensor in new.items()}
 
-    scores = _scores(best.log_probs, best.lengths, penalty).reshape(-1, forks)
-    return best.at(scores.argmax(axis=1) + forks * np.arange(len(rows)))
+    merged = Beams(*(field.reshape(len(rows), forks * size, *field.shape[2:]) for field in best))
+    order = _best(_scores(merged.log_probs, merged.lengths, penalty), size)
+    return merged.at(np.arange(len(rows))[:, None], order)
+
+
+def forced_log_probs(
+    graphs: DecoderGraphs, source_ids: Ints, target_ids: Ints, output_layer: Tensors
+) -> np.ndarray:
+    """Those of each target's tokens, from the start whose forced length is nearest to its own."""
+    tensors, each = graphs.encode(source_ids), np.arange(len(source_ids))
+    misfit = abs(tensors["forced_length"] - np.count_nonzero(target_ids, axis=1)[:, None])
+    starts = misfit.argmin(axis=1) + misfit.shape[1] * each
+    tensors |= {name: tensors[name][starts] for name in tensors if name.startswith("state")}
+    token_ids, found = tensors["first_ids"].ravel()[starts], []
+    for wanted in target_ids.T:
+        tensors |= graphs.step(tensors | output_layer | {"token_ids": token_ids.astype(np.int32)})
+        columns = np.searchsorted(output_layer["shortlist"], wanted) if output_layer else wanted
+        found.append(tensors["log_probs"][each, columns])
+        token_ids = wanted
+    return np.stack(found, axis=1)

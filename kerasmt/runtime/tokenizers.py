@@ -31,7 +31,7 @@ class Tokenizer:
         raise NotImplementedError
 
     def tokens_in(self, word: str) -> int:
-        return 1
+        return 0
 
     def _ids(self, text: str) -> list[int]:
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """An export's folder as a translator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from kerasmt.options import MAX_BEAM, check_count, check_flag, check_positive
-from kerasmt.prose.results import Draft, Vocabulary
-from kerasmt.prose.translator import Texts, TextTranslator
+from kerasmt.prose.languages import checked_languages
+from kerasmt.prose.results import Draft
+from kerasmt.prose.translator import MOST_DRAFTS, Texts, TextTranslator
 from kerasmt.requests import Request, SearchSettings
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs, Tensors
-from kerasmt.runtime.search import END, best_hypotheses
+from kerasmt.runtime.search import END, best_hypotheses, forced_log_probs
 from kerasmt.runtime.tokenizers import Tokenizer, read_tokenizer
-from kerasmt.token_ids import Ints, check_lengths
+from kerasmt.token_ids import Ints, TokenIds, check_lengths
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
 _MOST_HYPOTHESES = 80
@@ -26,14 +27,16 @@ class ExportedTranslator(TextTranslator):
     """What `load` returns. It has `translate`, and works with `kerasmt.translate_file`."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        settings, self.threads = folder.read_settings(path), threads
+        settings, self.threads, self._path = folder.read_settings(path), threads, path.resolve()
         try:
             self.source_tokenizer = _tokenizer(path, "source", settings)
             self.target_tokenizer = _tokenizer(path, "target", settings)
             self.source_tokenizer.familiar_words = str(settings.get("familiar_words", ""))
-            graph_files = _graph_files(settings)
-            for name in (*graph_files.values(), folder.WEIGHTS_FILE):
-                folder.read_file(path, name, settings)
+            graphs = {
+                role: folder.read_file(path, name, settings)
+                for role, name in _graph_files(settings).items()
+            }
+            weights = folder.read_weights(path, settings)
             self._shares_tokens = len({one["file"] for one in settings["tokenizers"].values()}) == 1
             self._defaults = {
                 key: settings[key] for key in ("beam_size", "length_penalty", "max_length")
@@ -42,10 +45,20 @@ class ExportedTranslator(TextTranslator):
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
         check_flag("prose", self.prose)
+        self.languages = checked_languages(settings.get("languages"))
         self._graphs = DecoderGraphs(
-            **{role: str(path / name) for role, name in graph_files.items()},
+            **graphs,
+            weights=weights,
             threads=threads,
             may_overflow=not settings.get("seven_bit_weights"),
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the folder again."""
+        return (
+            type(self),
+            (self._path, self.threads),
+            {"prose": self.prose, "languages": self.languages},
         )
 
     def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
@@ -53,43 +66,59 @@ class ExportedTranslator(TextTranslator):
         given = {} if beam_size is None else {"beam_size": beam_size}
         return super().translate(sources, **self._defaults | given | options)
 
-    @property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.source_tokenizer, self.target_tokenizer)
-
-    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[Draft]:
+    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:
         check_count("beam_size", search.beam_size, most=MAX_BEAM)
         check_positive("length_penalty", search.length_penalty, or_zero=True)
         sources = self.source_tokenizer.encode(sentences)
         check_lengths({"source_ids": sources})
         request = Request.of(sources, self.target_tokenizer.encode, self._length_ratio, search)
-        drafts = [Draft("")] * len(sentences)
+        drafts, decode = [[Draft("")]] * len(sentences), self.target_tokenizer.decode
 
         def translate_batch(rows: Ints) -> None:
-            layer = self._output_layer(request, rows)
+            layer = self._output_layer(sources, request.prefixes, rows)
             best = best_hypotheses(
                 self._graphs, request, rows, search.beam_size, search.length_penalty, layer
             )
-            request.check_answered(rows, best.log_probs)
-            for row, ids, *figures in zip(rows, *best, strict=True):
-                drafts[row] = Draft.of(
-                    self.target_tokenizer.decode(ids[ids != END].tolist()), *figures
-                )
+            for row, *beam in zip(
+                rows, *(field[:, :MOST_DRAFTS].tolist() for field in best), strict=True
+            ):
+                drafts[row] = [
+                    Draft.of(decode(ids[: length - finished]), length, log_prob, finished)
+                    for ids, length, log_prob, finished in zip(*beam, strict=True)
+                    if log_prob != -np.inf
+                ]
 
-        batches = list(_batches(sources.lengths, max(_MOST_HYPOTHESES // search.beam_size, 1)))
-        with ThreadPoolExecutor(self.threads) as pool:
-            is_shared = self.threads > 1 and len(batches) > 1
-            list((pool.map if is_shared else map)(translate_batch, batches))
+        self._in_batches(translate_batch, sources.lengths, search.beam_size)
         return drafts
 
-    def _output_layer(self, request: Request, rows: Ints) -> Tensors:
-        """No shortlist may lack the end, the prefixes, or whatever could be copied."""
+    def _token_log_probs(self, sources: TokenIds, targets: TokenIds) -> list[np.ndarray]:
+        found = [np.zeros(1)] * len(sources)
+
+        def score_batch(rows: Ints) -> None:
+            layer = self._output_layer(sources, targets, rows)
+            log_probs = forced_log_probs(
+                self._graphs, sources.padded(rows), targets.padded(rows), layer
+            )
+            for row, own in zip(rows, log_probs, strict=True):
+                found[row] = own[: targets.lengths[row] + 1]
+
+        self._in_batches(score_batch, sources.lengths, 1)
+        return found
+
+    def _in_batches(self, work: Callable[[Ints], None], lengths: Ints, hypotheses: int) -> None:
+        batches = list(_batches(lengths, max(_MOST_HYPOTHESES // hypotheses, 1)))
+        with ThreadPoolExecutor(self.threads) as pool:
+            is_shared = self.threads > 1 and len(batches) > 1
+            list((pool.map if is_shared else map)(work, batches))
+
+    def _output_layer(self, sources: TokenIds, targets: TokenIds | None, rows: Ints) -> Tensors:
+        """No shortlist may lack the end, what is given of the targets, or what could be copied."""
         if not self._graphs.has_shortlist:
             return {}
-        source_ids = request.sources.padded(rows)
+        source_ids = sources.padded(rows)
         required = [np.array([END]), *[source_ids] * self._shares_tokens]
-        if request.prefixes is not None:
-            required.append(request.prefixes.padded(rows))
+        if targets is not None:
+            required.append(targets.padded(rows))
         return self._graphs.output_layer(source_ids, np.concatenate(required, None, dtype=np.int32))
 
 

@@ -15,6 +15,7 @@ import kerasmt
 from kerasmt import atomic
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_choice
+from kerasmt.runtime.folder import PRESET_WEIGHTS_FILE as WEIGHTS_FILE
 from kerasmt.saving import card, weights_file
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
 from kerasmt.text.preprocessor import Preprocessor
@@ -22,7 +23,6 @@ from kerasmt.trust import check_stored_classes, naming_damage
 
 BACKBONE_FILE = "config.json"
 PREPROCESSOR_FILE = "preprocessor.json"
-WEIGHTS_FILE = "model.weights.h5"
 
 _FREE_TO_EDIT = {
     "name",

@@ -23,6 +23,7 @@ from kerasmt.text.preprocessor import (
     tokenize_sentences,
     with_end_symbols,
 )
+from kerasmt.text.sentences import doubtful, joined, split_sentences
 from kerasmt.text.tokenizer import Tokenizer
 
 _GRAPH_FILE = "saved_model.pb"
@@ -153,8 +154,10 @@ def export_translator(
     path: str | os.PathLike[str],
     options: SearchOptions,
     max_length: int | None,
+    prose: bool,
+    languages: tuple[str, str] | None,
 ) -> None:
-    def translate(source: Tensor) -> dict[str, Tensor]:
+    def translate_each(source: Tensor) -> dict[str, Tensor]:
         source_ids, lengths, within = _read(preprocessor.source_tokenizer, source)
         limits = preprocessor.output_limits(lengths, max_length)
 
@@ -174,6 +177,21 @@ def export_translator(
             finished=within & (blank | finished),
         )
 
+    def translate(source: Tensor) -> dict[str, Tensor]:
+        source = tf.strings.unicode_transcode(source, "UTF-8", "UTF-8")
+        if not prose:
+            found = translate_each(source)
+            return found | {"doubtful": ~found["finished"] | doubtful(source, found["translation"])}
+        sentences, gaps = split_sentences(source)
+        found = translate_each(sentences.values)
+        faulty = ~found["finished"] | doubtful(sentences.values, found["translation"])
+        return {
+            "translation": joined(found["translation"], gaps),
+            "log_prob": tf.reduce_sum(sentences.with_values(found["log_prob"]), axis=1),
+            "finished": tf.reduce_all(sentences.with_values(found["finished"]), axis=1),
+            "doubtful": tf.reduce_any(sentences.with_values(faulty), axis=1),
+        }
+
     def score(source: Tensor, target: Tensor) -> dict[str, Tensor]:
         return _score(backbones, preprocessor, source, target)
 
@@ -182,6 +200,7 @@ def export_translator(
         preprocessor,
         path,
         serving_default=Graph(translate, _strings("source")),
+        languages=Graph(lambda: {"languages": tf.constant(languages or [], tf.string)}),
         score=Graph(score, _strings("source"), _strings("target")),
     )
 

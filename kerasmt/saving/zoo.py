@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from kerasmt.runtime.folder import ZOO
 from kerasmt.saving import hub
 from kerasmt.trust import check_format
 
@@ -13,10 +14,6 @@ FORMAT_VERSION = 1
 METADATA_FILE = "metadata.json"
 SCORES_FILE = "scores.json"
 DEFAULT_PRESET = "general_en_fr"
-
-_PACKAGE = Path(__file__).parent.parent
-# The wheel holds the zoo as `kerasmt/zoo`; in a checkout it is `models`, beside the package.
-ZOO = _PACKAGE / "zoo" if (_PACKAGE / "zoo").is_dir() else _PACKAGE.parent / "models"
 
 
 def presets() -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from kerasmt.prose.results import Draft
+from kerasmt.prose.translator import MOST_DRAFTS
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
 from kerasmt.text.tokenizer import Tokenizer
@@ -13,16 +14,17 @@ from kerasmt.token_ids import Ints
 BLANK = Candidate("", 0.0, 0.0, True, (0,))
 
 
-def best_drafts(
+def drafts(
     batches: Iterable[tuple[Ints, Hypotheses]], tokenizer: Tokenizer, count: int
-) -> list[Draft]:
-    """Each source's first hypothesis."""
-    drafts = [Draft("")] * count
+) -> list[list[Draft]]:
+    """Each source's first hypotheses, apart from the impossible ones."""
+    results: list[list[Draft]] = [[] for _ in range(count)]
     for rows, found in batches:
-        token_ids, *figures = (field[:, 0] for field in found)
-        for row, *best in zip(rows, tokenizer.decode(token_ids), *figures, strict=True):
-            drafts[row] = Draft.of(*best)
-    return drafts
+        places = np.nonzero(~np.isneginf(found.log_probs[:, :MOST_DRAFTS]))
+        token_ids, *figures = (field[places] for field in found)
+        for row, *draft in zip(rows[places[0]], tokenizer.decode(token_ids), *figures, strict=True):
+            results[row].append(Draft.of(*draft))
+    return results
 
 
 def ranked_candidates(

@@ -39,6 +39,11 @@ class Ensemble(Translating):
         preprocessors = [member.preprocessor for member in self.members]
         self.preprocessor = max(preprocessors, key=lambda each: each.length_ratio)
         self.prose = all(member.prose for member in self.members)
+        stated = {member.languages for member in self.members if member.languages}
+        if len(stated) > 1:
+            pairs = " and ".join(sorted(map(" to ".join, stated)))
+            raise ValueError(f"The members translate different languages: {pairs}.")
+        self.languages = next(iter(stated), None)
         backbones = [member.backbone for member in self.members]
         self._last_inference = Inference(backbones, list(self.preprocessor.tokenizers()))
 

@@ -9,14 +9,14 @@ import numpy as np
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.layers.sequences import END
 from kerasmt.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
-from kerasmt.prose.results import Draft, Vocabulary
+from kerasmt.prose.results import Draft
 from kerasmt.prose.translator import Texts, TextTranslator
-from kerasmt.requests import Request, SearchSettings
+from kerasmt.requests import Request, SearchSettings, no_answer
 from kerasmt.saving.formats import ONNX, chosen_format
 from kerasmt.saving.saved_model import export_translator
 from kerasmt.search import Hypotheses, SearchOptions
 from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
-from kerasmt.tasks.candidates import BLANK, best_drafts, ranked_candidates
+from kerasmt.tasks.candidates import BLANK, drafts, ranked_candidates
 from kerasmt.tasks.defaults import settled_seed
 from kerasmt.tasks.inference import Infers
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
@@ -33,25 +33,24 @@ class Translating(TextTranslator, Infers):
     preprocessor: TranslatorPreprocessor
 
     @property
-    def source_tokenizer(self) -> Tokenizer:
+    def source_tokenizer(self) -> Tokenizer:  # type: ignore[override]
         return self.preprocessor.source_tokenizer
 
     @property
-    def target_tokenizer(self) -> Tokenizer:
+    def target_tokenizer(self) -> Tokenizer:  # type: ignore[override]
         return self.preprocessor.target_tokenizer
 
     def _as_texts(self, texts: Texts) -> list[str]:
         return as_sentences(texts)
 
-    @property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.source_tokenizer, self.target_tokenizer)
-
-    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[Draft]:
+    def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:
         options = SearchOptions(search.beam_size, search.length_penalty).checked()
-        request = self._request(sentences, search)
-        batches = _all_answered(self._inference.search(request, options), request)
-        return best_drafts(batches, self.target_tokenizer, len(sentences))
+        batches = self._inference.search(self._request(sentences, search), options)
+        return drafts(batches, self.target_tokenizer, len(sentences))
+
+    def _token_log_probs(self, sources: TokenIds, targets: TokenIds) -> list[np.ndarray]:
+        tokens, _ = self._inference.log_probs({"source_ids": sources, "target_ids": targets})
+        return np.split(tokens, np.cumsum(targets.lengths + 1)[:-1])
 
     @overload
     def candidates(self, source: str, n: int = ..., **options: Any) -> Candidates: ...
@@ -133,7 +132,8 @@ class Translating(TextTranslator, Infers):
         Each pair is `(translation, sentence)`, so the real text is the target. Blanks are dropped.
         """
         sentences = as_sentences(text)
-        pairs = zip(self.translate(sentences, beam_size), sentences, strict=True)
+        found = self.translate(sentences, beam_size, details=True)
+        pairs = zip((each.text for each in found), sentences, strict=True)
         return ParallelCorpus(pair for pair in pairs if pair[0].strip())
 
     @overload
@@ -198,8 +198,9 @@ class Translating(TextTranslator, Infers):
         """Write a folder that translates without Keras, with these settings of its search.
 
         A SavedModel needs `tensorflow` and `tensorflow_text` to run. Its `serving_default` takes
-        `source`, a vector of strings, and returns `translation`, `log_prob` and `finished`. Its
-        `score` takes `source` and `target`. `kerasmt.runtime.load` opens an ONNX export.
+        `source`, a vector of strings, and returns `translation`, `log_prob`, `finished` and
+        `doubtful`. Its `score` takes `source` and `target`. `kerasmt.runtime.load` opens an ONNX
+        export.
 
         Args:
             filepath: A new folder, or an earlier export.
@@ -221,9 +222,11 @@ class Translating(TextTranslator, Infers):
         if is_onnx:
             from kerasmt.saving.onnx.folder import export_onnx  # its converter is slow to import
 
-            export_onnx(*model, quantization, shortlist, self.prose, self._origins())
+            export_onnx(
+                *model, quantization, shortlist, self.prose, self.languages, self._origins()
+            )
         else:
-            export_translator(*model)
+            export_translator(*model, self.prose, self.languages)
 
     def _origins(self) -> list[dict[str, str]]:
         """The parent, the credit and the licence of each model in it."""
@@ -250,5 +253,6 @@ def _all_answered(
     batches: Iterable[tuple[Ints, Hypotheses]], request: Request
 ) -> Iterator[tuple[Ints, Hypotheses]]:
     for rows, found in batches:
-        request.check_answered(rows, found.log_probs.max(axis=1))
+        if request.is_constrained and (failed := rows[np.isneginf(found.log_probs).all(1)]).size:
+            raise no_answer(failed.min())
         yield rows, found

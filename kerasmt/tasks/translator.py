@@ -10,6 +10,7 @@ from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.options import check_flag
+from kerasmt.prose.languages import checked_languages
 from kerasmt.registry import register
 from kerasmt.tasks import defaults
 from kerasmt.tasks.inputs import as_parallel, to_predict
@@ -46,6 +47,8 @@ class Translator(Translating, Task):
         dtype: What training computes in: `"float32"`, `"mixed_bfloat16"` or `"mixed_float16"`.
             By default, the fastest that this machine has.
         prose: Whether `translate` takes any text, or gives each string to the model as it is.
+        languages: The source's and the target's BCP 47 tags, such as `("en", "fr")`. They choose
+            the rules for sentences, numbers, quotation marks and plurals.
     """
 
     kind = "Translator"
@@ -58,11 +61,21 @@ class Translator(Translating, Task):
         seed: int | None = None,
         dtype: str | None = None,
         prose: bool = False,
+        languages: tuple[str, str] | None = None,
         **kwargs: Any,
     ) -> None:
         check_flag("prose", prose)
         super().__init__(backbone, preprocessor, seed=seed, dtype=dtype, **kwargs)
-        self.prose = prose
+        self.prose, self.languages = prose, languages
+
+    @property
+    def languages(self) -> tuple[str, str] | None:
+        """The source's and the target's BCP 47 tags, or None if they were never given."""
+        return tuple(self._languages.split()) or None  # type: ignore[return-value]
+
+    @languages.setter
+    def languages(self, languages: tuple[str, str] | None) -> None:
+        self._languages = " ".join(checked_languages(languages) or ())  # Keras would track a tuple
 
     @classmethod
     def from_corpus(
@@ -70,6 +83,7 @@ class Translator(Translating, Task):
         corpus: Any,
         model: str | type[Backbone] = "attention",
         *,
+        languages: tuple[str, str] | None = None,
         tokenizer: str = "subword",
         vocabulary_size: int | None = None,
         lowercase: bool = False,
@@ -87,6 +101,7 @@ class Translator(Translating, Task):
         Args:
             corpus: The training pairs.
             model: `"attention"`, `"cho"`, `"rctm1"`, `"rctm2"`, `"transformer"` or a class.
+            languages: The source's and the target's BCP 47 tags, such as `("en", "de")`.
             tokenizer: `"subword"`, `"word"`, `"whitespace"` or `"character"`.
             vocabulary_size: A ceiling for each side. Subwords by default suit the corpus.
             lowercase: Lowercase both sides.
@@ -101,6 +116,7 @@ class Translator(Translating, Task):
             dtype: What training computes in.
             model_options: The backbone's arguments. `dropout` by default suits the corpus.
         """
+        languages = checked_languages(languages)
         if shared_vocabulary is not False:
             model_options["shared_vocabulary"] = shared_vocabulary
         backbone_class = defaults.backbone_class(model, TRANSLATION_BACKBONES, model_options)
@@ -128,12 +144,13 @@ class Translator(Translating, Task):
         lengths = preprocessor.target_tokenizer.encode(corpus.sample(1000).targets).lengths
         tokens = len(corpus) * (lengths.mean() + 1)
         backbone = defaults.build_backbone(backbone_class, sizes | model_options, tokens, seed)
-        translator = cls(backbone, preprocessor, seed=seed, dtype=dtype)
+        translator = cls(backbone, preprocessor, seed=seed, dtype=dtype, languages=languages)
         translator.prose = preprocessor.source_tokenizer.prose
         return translator
 
     def stored_options(self) -> dict[str, Any]:
-        return super().stored_options() | ({"prose": True} if self.prose else {})
+        own = {"prose": self.prose, "languages": list(self.languages or ())}
+        return super().stored_options() | {name: value for name, value in own.items() if value}
 
     def encode(self, sentences: str | Iterable[str]) -> np.ndarray:
         """One vector a sentence: the context, or the mean of the encoder's states."""

@@ -31,9 +31,11 @@ def _edited(text: str, edits: Iterable[Edit]) -> str:
     return text
 
 
-def _made_up_word(draw: random.Random) -> str:
+def _made_up_word(draw: random.Random, like: str) -> str:
+    """It begins with a vowel if `like` does, so that the article before it stays right."""
     syllables = range(draw.randint(2, 3))
-    return "".join(draw.choice(part.split(",")) for _ in syllables for part in _SYLLABLE)
+    sounds = [draw.choice(part.split(",")) for _ in syllables for part in _SYLLABLE]
+    return "".join(sounds[like[0].lower() in "aàâeéèêiîoôu" :])
 
 
 class PairNoise:
@@ -55,7 +57,8 @@ class PairNoise:
     def no_final_stop(self, pair: Pair) -> Pair:
         if not all(map(_FINAL_STOP.search, pair)):
             return pair
-        return _FINAL_STOP.sub("", pair[0]), _FINAL_STOP.sub("", pair[1])
+        ending = "," * (self._draw.random() < 0.15)  # as a greeting or a line of a list has
+        return _FINAL_STOP.sub(ending, pair[0]), _FINAL_STOP.sub(ending, pair[1])
 
     def rare_names(self, pair: Pair) -> Pair:
         """Names and numbers that no model has seen, which can only be copied."""
@@ -65,44 +68,45 @@ class PairNoise:
                 lowest = 10 ** (len(source[0]) - 1)
                 new = str(self._draw.randrange(lowest, 10 * lowest))
             elif source[0].istitle() and len(source[0]) > 2 and self._draw.random() < 0.7:
-                new = _made_up_word(self._draw).capitalize()
+                new = _made_up_word(self._draw, source[0]).capitalize()
             else:
                 continue
             changes.append(((source, new), (target, new)))
         return self._changed(pair, changes)
 
     def placeholders(self, pair: Pair) -> Pair:
-        """One takes a word's place, two enclose a word as tags do, or one is at an end."""
+        """Each takes a word's place, or one is at an end."""
         links = linked_words(pair, self._word_pairs)
         marks, changes = self._draw.sample(PLACEHOLDERS, len(PLACEHOLDERS)), []
         for source, target in self._draw.sample(
             links, min(len(links), self._draw.choice((1, 1, 2, 3, 5)))
         ):
-            form = marks.pop() if self._draw.random() < 0.7 else f"{marks.pop()}{{}}{marks.pop()}"
-            changes.append(((source, form.format(source[0])), (target, form.format(target[0]))))
+            mark = marks.pop()
+            changes.append(((source, mark), (target, mark)))
         pair = self._changed(pair, changes)
         if changes and self._draw.random() < 0.85:
             return pair
-        form = self._draw.choice(("{0} {1}", "{0} {1}", "{1} {0}", "{1}{0}{2}"))
+        form = self._draw.choice(("{0} {1}", "{0} {1}", "{1} {0}"))
         return form.format(pair[0], *marks), form.format(pair[1], *marks)
 
     def masked_spans(self, pair: Pair) -> Pair:
-        """The pair's own codes, paths and tags, as `translate` will show them to the model."""
-        from kerasmt.prose.spans import (
-            find_spans,
-            replaced,
-        )  # most corpora never need its libraries
+        """The pair's own codes as placeholders, and no tags, as `translate` shows them."""
+        from kerasmt.prose import spans  # most corpora never need its libraries
 
-        sources, targets = (
-            {span: text[span.start : span.end] for span in find_spans(text)} for text in pair
-        )
-        source_marks, target_marks, marks = {}, {}, list(PLACEHOLDERS)
-        for span, text in sources.items():
-            partner = next((other for other in targets if targets[other] == text), None)
-            if partner and marks:
-                source_marks[span] = target_marks[partner] = marks.pop(0)
-                del targets[partner]
-        return replaced(pair[0], source_marks), replaced(pair[1], target_marks)
+        sources, targets = map(spans.find_spans, pair)
+        edits = [
+            [(*span[:2], "") for span in side if span.kind != spans.VALUE]
+            for side in (sources, targets)
+        ]
+        marks = list(PLACEHOLDERS)
+        for span in sources:
+            partner = next((other for other in targets if other.text == span.text), None)
+            if span.kind == spans.VALUE and partner and marks:
+                edits[0].append((*span[:2], marks[0]))
+                edits[1].append((*partner[:2], marks.pop(0)))
+                targets.remove(partner)
+        source, target = (" ".join(each.split()) for each in map(spans.edited, pair, edits))
+        return (source, target) if source and target else pair
 
     def glossary_terms(self, pair: Pair) -> Pair:
         """Half of the terms are not what the model would write, or it need not read them."""
@@ -111,7 +115,7 @@ class PairNoise:
             term = target[0]
             if term.islower() and self._draw.random() < 0.5:
                 term = " ".join(
-                    _made_up_word(self._draw) for _ in range(self._draw.choice((1, 1, 2)))
+                    _made_up_word(self._draw, term) for _ in range(self._draw.choice((1, 1, 2)))
                 )
             changes.append(((source, with_term(source[0], term)), (target, term)))
         return self._changed(pair, changes)
@@ -126,7 +130,7 @@ class PairNoise:
 SHARES: dict[Callable[[PairNoise, Pair], Pair], float] = {
     PairNoise.no_final_stop: 0.10,
     PairNoise.rare_names: 0.15,
-    PairNoise.placeholders: 0.05,
+    PairNoise.placeholders: 0.07,
     PairNoise.glossary_terms: 0.04,
     PairNoise.title_case: 0.015,
     PairNoise.lower_case: 0.03,

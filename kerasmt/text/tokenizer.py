@@ -87,8 +87,8 @@ class Tokenizer(PartOfAPreset, keras_hub.tokenizers.Tokenizer):
         return python_strings(self._decode(np.asarray(padded_ids, np.int32)))
 
     def tokens_in(self, word: str) -> int:
-        """How rare a word is: the number of its subwords. Other tokenizers cannot tell."""
-        return 1
+        """How rare a word is: the number of its subwords. Other tokenizers give 0."""
+        return 0
 
     def id_to_token(self, id: int) -> str:
         return self.get_vocabulary()[id]

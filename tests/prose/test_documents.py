@@ -247,6 +247,46 @@ def test_a_refusal_writes_nothing(translated, tmp_path, name, text, output, mess
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: text}
 
 
+XLIFF = """<xliff version="1.2"><file source-language="{}" target-language="{}"><body>
+<trans-unit id="1"><source>Yes</source></trans-unit></body></file></xliff>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "output", "message"),
+    [
+        ("a.xlf", XLIFF.format("en-US", "de"), "b.xlf", "into 'de'"),
+        ("a.xlf", XLIFF.format("fr", "fr"), "b.xlf", "from 'fr'"),
+        ("a.pot", TEMPLATE, "de.po", "into 'de'"),
+        ("a.po", 'msgid ""\nmsgstr "Language: de_DE\\n"\n', "b.po", "into 'de_DE'"),
+    ],
+)
+def test_a_file_that_names_other_languages_is_refused(
+    translated, model, tmp_path, name, text, output, message
+):
+    model.languages = ("en", "fr")
+    with pytest.raises(ValueError, match=message):
+        translated(name, text, output)
+    assert not (tmp_path / output).exists()
+    assert "Yees" in translated("c.xlf", XLIFF.format("en-GB", "fr-CA"), "d.xlf")
+
+
+@pytest.mark.parametrize(("language", "forms"), [("fr", 2), ("ru", 3), ("ja", 1)])
+def test_the_models_language_gives_a_template_its_plural_forms(translated, model, language, forms):
+    model.languages = ("en", language)
+    catalogue = polib.pofile(translated("a.pot", TEMPLATE, "out.po"))
+    assert (catalogue.metadata["Language"], len(catalogue[1].msgstr_plural)) == (language, forms)
+
+
+def test_a_file_past_the_limit_is_refused(translated):
+    with pytest.raises(ValueError, match="limit of 50 MB"):
+        translated("a.txt", b"a " * 25_000_001)
+
+
+def test_many_reference_links_stay(translated):
+    text = "".join(f"See [the {at}] here.\n\n[the {at}]: http://e.org\n\n" for at in range(3000))
+    assert translated("a.md", text) == text.replace("See", "Seeee").replace("here", "heeree")
+
+
 def test_a_long_file_shows_progress_and_warnings_have_their_lines(model, tmp_path, capsys):
     (tmp_path / "a.txt").write_text(("A long way to go. " * 500 + "\n") * 14 + "And on " * 99)
     warnings = kerasmt.translate_file(model, tmp_path / "a.txt", tmp_path / "b.txt")

@@ -1,29 +1,15 @@
 """The prose layer round functions whose behaviour is known, so that every result is certain."""
 
 import re
-from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kerasmt
 from kerasmt.marks import MARKS, PLACEHOLDERS
-from kerasmt.prose import Draft, translate
-from kerasmt.prose.results import Vocabulary
-from kerasmt.prose.texts import translate_texts
-
-FOR_PROSE = Vocabulary(knows_marks=True)
-
-
-def shown(text, **options):
-    """What the model is given."""
-    calls = []
-    translate(lambda sentences: calls.append(sentences) or sentences, text, **options)
-    return [sentence for call in calls for sentence in call]
-
-
-def answering(answer, text, **options):
-    return translate(lambda sentences: [answer] * len(sentences), text, details=True, **options)
+from kerasmt.prose import Draft, glossary, translate
+from tests.prose.stand_ins import EN_FR, FR_EN, answering, kinds, shown, through
 
 
 def test_all_the_sentences_of_a_call_go_in_one_batch_and_each_once():
@@ -41,9 +27,10 @@ def test_all_the_sentences_of_a_call_go_in_one_batch_and_each_once():
 @pytest.mark.parametrize(
     "sentences",
     [
-        ['He said "Stop.', 'Go home."', "Then he left."],
+        ['He said "Stop."', "Go home.", "Then he left."],
         ['"Stop!" he said.', "Mme. Roy est là !", "« Oui. »", "Non."],
         ["It is good for me.", "Ms. Roy is ill.", "That is OK.", "Go."],
+        ["It is approx. 5 km.", "J.-P. Sartre came."],
         ["你好。", "再见。"],
     ],
 )
@@ -51,7 +38,7 @@ def test_sentences_are_cut_where_a_reader_would(sentences):
     assert shown(" ".join(sentences)) == sentences
 
 
-@pytest.mark.parametrize("span", ["%s", "{name}", "<br/>%d", "https://example.org/a", "`ls`"])
+@pytest.mark.parametrize("span", ["%s", "{name}", "https://example.org/a", "`ls`"])
 @pytest.mark.parametrize("second", ["Thanks.", "Bye", "Try again later.", "Is %s gone?"])
 def test_a_sentence_may_end_in_a_placeholder(span, second):
     text = f"Cannot open {span}. {second}"
@@ -122,7 +109,7 @@ def test_the_end_of_a_joined_word_does_not_hide_title_case(usual):
     assert shown(" ".join(word.capitalize() for word in usual.split())) == [usual]
 
 
-@pytest.mark.parametrize("usual", ['"Open door."', "(Close it.)"])
+@pytest.mark.parametrize("usual", ['"Open the door."', "(Close it.)"])
 def test_nor_does_a_mark_before_the_first_word(usual):
     assert shown(usual.title()) == [usual]
 
@@ -140,8 +127,9 @@ SPANS = [
     *["src/main.py", "--dry-run", "-v", "max_length", "getValue()", "sha256", "1.2.3", "<file>"],
     *["192.168.1.100", "550e8400-e29b-41d4-a716-446655440000", "src/main/java", "photo.JPG"],
     *["C:\\Program Files\\My App\\run.exe", "_private", "--color[=WHEN]", "o'brien@example.com"],
-    *["0x%08x", "H<sub>2</sub>O", "pam_*_item()", "`a\u200bb`", "[![CI](b.svg)](https://x.org)"],
-    *["🙂", "👩🏽‍🚀", "🇫🇷", "\ue011"],
+    *["0x%08x", "pam_*_item()", "`a\u200bb`", "[![CI](b.svg)](https://x.org)"],
+    *["%NAME%", ":name", "$1", "[[name]]", "INV-2024-0315", "SKU-00417-RED", "[y/N]"],
+    "+44 (0)20 7946 0958",
 ]
 
 
@@ -149,12 +137,12 @@ SPANS = [
 def test_the_model_never_sees_a_span(span):
     sentence = f"We put {span}, here and/or there, e.g. at 20%-30% of it."
     sources = []
-    found = translate_texts(lambda s: sources.extend(s) or s, [sentence], vocabulary=FOR_PROSE)
+    found = through(lambda source: sources.append(source) or source, sentence, knows_marks=True)
     assert sources == [sentence.replace(span, MARKS[0])]
-    assert found[0].text == sentence
+    assert found.text == sentence
 
 
-@pytest.mark.parametrize("vocabulary", [Vocabulary(), Vocabulary(knows_marks=True)])
+@pytest.mark.parametrize("knows_marks", [False, True])
 @pytest.mark.parametrize(
     "text",
     [
@@ -163,28 +151,23 @@ def test_the_model_never_sees_a_span(span):
         'Say \x1b[1mhello\x1b[0m to <a title="a > b">the man</a>, and Save &As.',
         "Go to St. John Hospital, it is -5 there.",
         "See **the [big](http://a.b/c) book** and _the rest_ of it.",
+        "We drink H<sub>2</sub>O 🙂 and 👩🏽‍🚀 un<b>believ</b>ably, 🇫🇷 \ue011 often.",
+        "It is (-1 indicates no limit) at +44 (0)20 7946 0958.",
     ],
 )
-def test_a_model_that_copies_changes_nothing(text, vocabulary):
-    assert translate_texts(list, [text], vocabulary=vocabulary)[0].text == text
+def test_a_model_that_copies_changes_nothing(text, knows_marks):
+    assert through(str, text, knows_marks=knows_marks) == kerasmt.Translation(text)
 
 
 NONSENSE = st.lists(
     st.sampled_from([*MARKS, *SPANS, "Tom", "Mary", "300", "7", "é", "%", "<", ".", "\n", "<b>"])
-).flatmap(lambda words: st.sampled_from([" ".join(words), "".join(words)]))
-VOCABULARIES = st.sampled_from([Vocabulary(), FOR_PROSE])
+).flatmap(lambda words: st.sampled_from([" ".join(words), ", ".join(words)]))
 
 
-def through(answer, text, vocabulary, **options):
-    found = translate_texts(lambda s: [answer] * len(s), [text], vocabulary=vocabulary, **options)
-    assert 0 <= found[0].confidence <= 1
-    return found[0].text
-
-
-@given(st.lists(st.sampled_from(SPANS), min_size=1, unique=True), NONSENSE, VOCABULARIES)
-def test_each_span_comes_out_once_whatever_the_model_writes(spans, answer, vocabulary):
+@given(st.lists(st.sampled_from(SPANS), min_size=1, unique=True), NONSENSE, st.booleans())
+def test_each_span_comes_out_once_whatever_the_model_writes(spans, answer, knows_marks):
     text = "Use " + " and ".join(spans) + " now."
-    result = through(answer, text, vocabulary)
+    result = through(lambda _: answer, text, knows_marks=knows_marks).text
     assert [result.count(span) for span in spans] == [text.count(span) for span in spans]
     assert "\n" not in result
 
@@ -192,120 +175,236 @@ def test_each_span_comes_out_once_whatever_the_model_writes(spans, answer, vocab
 @given(
     st.permutations([*MARKS[:9], "Tom", "Mary", "John", "un", "mot"]),
     st.integers(0, 14),
-    VOCABULARIES,
+    st.booleans(),
 )
-def test_tags_and_unnumbered_codes_keep_their_order(words, count, vocabulary):
-    text = 'Put %d of <b>the <a href="x y">big</a> ones</b> in %s, <i>not</i> in {}.'
-    codes = re.compile(r"<[^>]*>|%.|\{\}")
-    assert codes.findall(through(" ".join(words[:count]), text, vocabulary)) == codes.findall(text)
+def test_unnumbered_codes_keep_their_order(words, count, knows_marks):
+    text = "Put %d of <b>the big ones</b> in %s, <i>not</i> in {} or %x."
+    result = through(lambda _: " ".join(words[:count]), text, knows_marks=knows_marks).text
+    assert re.findall(r"%.|\{\}", result) == ["%d", "%s", "{}", "%x"]
 
 
-@given(
-    st.lists(st.sampled_from(["7", "25", "2500", "49.99", "1,250.75", "10:30"]), min_size=1),
-    NONSENSE,
-    VOCABULARIES,
-)
-def test_digits_and_terms_are_kept_whatever_the_model_writes(numbers, answer, vocabulary):
-    text = "Each INVOICE has " + " or ".join(numbers) + " in the invoice."
-    result = through(answer, text, vocabulary, glossary={"Invoice": "note d'honoraires"})
-    assert not Counter(numbers) - Counter(re.findall(r"\d+(?:[.,:]\d+)*", result))
+@given(NONSENSE, st.booleans())
+def test_terms_are_kept_whatever_the_model_writes(answer, knows_marks):
+    text, terms = "Each INVOICE has 25 in the invoice.", {"Invoice": "note d'honoraires"}
+    result = through(lambda _: answer, text, terms, knows_marks=knows_marks).text
     assert result.lower().count("note d'honoraires") == 2
 
 
-@given(st.text(), st.text(), VOCABULARIES)
-def test_any_text_survives_any_answer(text, answer, vocabulary):
-    result = through(answer, text, vocabulary)
-    assert not Counter(filter(str.isdecimal, text)) - Counter(result)
+@given(st.text(), st.text(), st.booleans())
+def test_any_text_survives_any_answer(text, answer, knows_marks):
+    assert 0 <= through(lambda _: answer, text, knows_marks=knows_marks).confidence <= 1
+
+
+WORDS = st.lists(
+    st.sampled_from(
+        ["the", "Smith", "25", "1,250.5", "$3", "19th", "µg", "WiFi", "7 p.m.", "θ", "été"]
+    ),
+    min_size=1,
+    max_size=12,
+).map(" ".join)
+
+
+@given(WORDS, WORDS, st.sampled_from([None, EN_FR, FR_EN]))
+def test_no_word_or_number_of_a_draft_is_rewritten(words, draft, languages):
+    found = answering(
+        f"Voici {draft} ici.",
+        f"Here is {words} now.".replace("m. S", "m., S").replace("m. W", "m., W"),
+        languages=languages,
+    )
+    assert found.text.startswith(f"Voici {draft} ici.")
+
+
+def test_a_code_goes_where_its_stand_in_is_and_a_lost_one_is_reported():
+    assert answering("À Mary, donne Tom.", "Give {a} to {b}.").text == "À {b}, donne {a}."
+    lost = answering("Donne-le maintenant.", "Give {a} now.")
+    assert (lost.text, kinds(lost)) == ("Donne-le {a} maintenant.", ["placeholder lost"])
 
 
 @pytest.mark.parametrize(
-    ("text", "answer", "result"),
-    [
-        ("We sold 2500 books.", "On a vendu 25 livres.", "On a vendu 2500 livres."),
-        ("It is 2,500.5 at 9:30.", "C'est 2 500,5 à 9h30.", "C'est 2 500,5 à 9h30."),
-        ("It is 1.5 long.", "Il fait 15 de long.", "Il fait 1.5 de long."),
-        ("Take 250 mg.", "Prends 250 250 mg.", "Prends 250 mg."),
-        ("Room 12 is free.", "La 12 est libre 12.", "La 12 est libre."),
-        ("Twenty of 200.", "20 sur 200.", "20 sur 200."),
-        ("It is -5 here.", "Il fait 5 ici.", "Il fait -5 ici."),
-        ("<b>Save</b> the file", "Garde le fichier.", "<b>Garde</b> le fichier"),
-        ("Give {a} to {b}.", "À Mary, donne Tom.", "À {b}, donne {a}."),
-    ],
+    "text",
+    ["John Smith", "Pierre Martin", "Hi Tom,", "Dear Rose White,", "Meeting With John Smith"],
 )
-def test_a_draft_is_mended(text, answer, result):
-    assert answering(answer, text).text == result
-
-
-def test_what_is_lost_gets_a_second_try_under_another_name():
-    answers = {"I have 3 cats.": "J'ai trois chats.", "I have 300 cats.": "J'ai 300 chats."}
-    found = translate(lambda batch: [answers[s] for s in batch], "I have 3 cats.", details=True)
-    assert (found.text, found.warnings) == ("J'ai 3 chats.", [])
-
-
-def test_a_garbled_name_is_mended_and_a_lost_one_is_reported():
-    vocabulary = Vocabulary(*[lambda word: len(word) // 2] * 2, knows_marks=True)
-    assert through("Kovalsky a vu.", "Kowalski saw.", vocabulary) == "Kowalski a vu."
-    (lost,) = translate_texts(lambda s: ["M. a vu."], ["Mr Kowalski saw."], vocabulary=vocabulary)
-    assert "Kowalski" in lost.text
-    assert lost.warnings[0].startswith("name lost: 'Kowalski'")
-
-
-WELL_READ = Vocabulary(
-    *[lambda word: max(len(word) // 3, 1) + word[:-3].istitle()] * 2,
-    knows_marks=True,
-    familiar=frozenset({"Australia", "Wednesday", "Mark"}),
-)
-
-
-def searched(text, draft, vocabulary=WELL_READ, **options):
-    """What each search is given, and the result, when `draft` is always the answer."""
-    calls = []
-    (result,) = translate_texts(
-        lambda batch: calls.extend(batch) or [draft], [text], vocabulary=vocabulary, **options
+def test_lowering_a_heading_damages_no_name(text):
+    assert text.rstrip(",").split()[-1] in translate(list, text)
+    common = {"rose", "white", "meeting", "with", "hi", "dear", "John", "Tom"}
+    tokens = {"source_tokens": lambda word: 1 if word in common else 2}
+    found = through(
+        lambda source: source.replace("smith", "foi").replace("white", "blanc"), text, **tokens
     )
-    return calls, result
+    assert found.text.endswith(text.split()[-1])
+
+
+def rarity(word):
+    return max(len(word) // 3, 1) + word[:-3].istitle()
+
+
+WELL_READ = {
+    "source_tokens": rarity,
+    "target_tokens": rarity,
+    "knows_marks": True,
+    "familiar": frozenset({"Australia", "Wednesday"}),
+}
+
+
+def test_a_name_that_is_lost_gets_a_second_try_and_then_a_warning():
+    def forgetful(source):
+        return source.replace("Kowalski ", "")
+
+    assert through(forgetful, "Mr Kowalski saw.", **WELL_READ) == kerasmt.Translation(
+        "Mr Kowalski saw."
+    )
+    unsure = through(lambda _: Draft("On se voit là.", 0.5), "We met Szymanski there.", **WELL_READ)
+    assert (unsure.text, kinds(unsure)) == ("On se voit là.", ["name lost"])
 
 
 def test_a_familiar_name_stays_translated():
-    text, draft = "I saw Australia on Wednesday.", Draft("J'ai vu l'Australie mercredi.", 0.5)
-    calls, result = searched(text, draft)
-    assert (calls, result.text, result.warnings) == ([text], draft.text, [])
-    _, unread = searched(text, draft, WELL_READ._replace(familiar=frozenset()))
-    assert "Australia" in unread.text
-
-
-def test_an_unknown_name_that_an_unsure_model_drops_is_put_back():
-    _, result = searched("We met Szymanski there.", Draft("On se voit là.", 0.5))
-    assert "Szymanski" in result.text
-    assert result.warnings[0].startswith("name lost")
-    for text, confidence in [("Open the Dashboard.", 0.9), ("Dashboards are shut.", 0.5)]:
-        assert searched(text, Draft("On le voit.", confidence))[1].text == "On le voit."
+    draft = Draft("J'ai vu l'Australie mercredi.", 0.5)
+    found = through(lambda _: draft, "I saw Australia on Wednesday.", **WELL_READ)
+    assert (found.text, found.warnings) == (draft.text, [])
 
 
 @pytest.mark.parametrize(
     ("text", "source"),
     [
-        ("Track it.", "track it."),
-        ("Mark left.", "Mark left."),
-        ("Szymanski left.", "Szymanski left."),
+        ("Open the file", "Open the file"),
+        ("Dear Sir,", "Dear Sir,"),
         ("You have %d messages.", "You have 300 messages."),
         ("I see {count} of %lu rows.", "I see 300 of 500 rows."),
         ("I see %s there.", f"I see {PLACEHOLDERS[0]} there."),
         ("I see row %d.", f"I see row {PLACEHOLDERS[0]}."),
     ],
 )
-def test_the_model_is_shown_the_form_that_it_knows_best(text, source):
-    calls, result = searched(text, source)
-    assert (calls, result.text) == ([source], text)
+def test_a_model_for_prose_is_shown_the_form_that_it_knows_best(text, source):
+    calls = []
+    found = through(lambda each: calls.append(each) or each, text, **WELL_READ)
+    assert (calls, found.text) == ([source], text)
 
 
-def test_a_long_sentence_is_searched_again_only_for_a_term():
-    text, draft = "We sold 25 of the " + "very " * 30 + "old books.", "On a vendu des livres."
-    calls, result = searched(text, draft)
-    assert len(calls) == 1
-    assert "25" in result.text
-    assert result.warnings[-1].startswith("number lost")
-    assert len(searched(text, draft, glossary={"books": "tomes"})[0]) == 2
+@pytest.mark.parametrize(
+    ("text", "sources"),
+    [
+        (
+            "You shouldn&#39;t go to the caf&eacute;&nbsp;now.",
+            ["You shouldn't go to the café now."],
+        ),
+        ("The ﬁrst ﬂoor is the oﬃce.", ["The first floor is the office."]),
+        ("The exami-\nnation is hard.", ["The examination is hard."]),
+        ("Les ami.e.s sont là.", ["Les ami.e.s sont là."]),
+    ],
+)
+def test_the_model_reads_plain_letters(text, sources):
+    assert shown(text) == sources
+
+
+@pytest.mark.parametrize(
+    ("text", "sources"),
+    [
+        *[(f"{mark} Open the door", ["Open the door."]) for mark in "●✓►→"],
+        ("News | Sport | Weather", ["News.", "Sport.", "Weather."]),
+        ("Tools > Options", ["Tools.", "Options."]),
+        ("Introduction" + "." * 50 + "1", ["Introduction."]),
+        ("Introduction " + ". " * 50 + "1", ["Introduction."]),
+        ("IV. The war is over.", ["The war is over."]),
+        ("(It is shut. Come back.)", ["It is shut.", "Come back."]),
+        ('She said: "It is cold. Go."', ["She said: It is cold.", "Go."]),
+        ("It is shut 🙂 Come back.", ["It is shut.", "Come back."]),
+        ("It is shut. 🙂 Come back.", ["It is shut.", "Come back."]),
+        ("It is shut.¹ Come back.[2][3] Go.", ["It is shut.", "Come back.", "Go."]),
+        ("{% if x %}my friend{% endif %}", ["My friend."]),
+    ],
+)
+def test_layout_stays_and_each_sentence_is_shown_once(text, sources):
+    assert shown(text) == sources
+    assert translate(list, text) == text
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("fr", ["Le Pr. Martin est là.", "J.-P. Sartre va p. ex. Paris le 3 janv. 1950.", "Oui."]),
+        ("de", ["Am 3. Mai kam z.B. Hr. Roy.", "Gut."]),
+        ("el", ["Τι κάνεις;", "Καλά."]),
+        ("ur", ["یہ ہے۔", "وہ ہے۔"]),
+        ("am", ["ሰላም ነው።", "ደህና ነኝ።"]),
+        ("hy", ["Բարեւ։", "Ինչպես ես։"]),
+        ("my", ["မင်္ဂလာပါ။", "နေကောင်းလား။"]),
+    ],
+)
+def test_the_source_language_chooses_the_sentence_rules(language, sentences):
+    found = shown(" ".join(sentences), languages=(language, "en"))
+    assert [each[:-1] for each in found] == [each[:-1] for each in sentences]
+
+
+@pytest.mark.parametrize(
+    ("languages", "text", "draft", "result"),
+    [
+        (EN_FR, "Name:", "Nom.", "Nom :"),
+        (FR_EN, "Nom :", "Name.", "Name:"),
+        (None, "Nom :", "Name.", "Name :"),
+        (("zh", "en"), "你好。再见。", "Hello.", "Hello. Hello."),
+        (None, "你好。再见。", "Hello.", "Hello. Hello."),
+        (("en", "zh"), "Hello. Bye.", "你好。", "你好。你好。"),
+        (EN_FR, 'Say "yes" now.', 'Dis "oui ».', 'Dis "oui".'),
+        (EN_FR, "Say “yes” now.", 'Dis "oui".', "Dis «\xa0oui\xa0»."),
+        (FR_EN, "Dis « oui » vite.", 'Say "yes".', "Say “yes”."),
+        (("en", "de"), "“Go. Go now.”", "Geh.", "„Geh. Geh.“"),
+    ],
+)
+def test_the_target_language_chooses_spaces_and_quotation_marks(languages, text, draft, result):
+    assert answering(draft, text, languages=languages).text == result
+
+
+@pytest.mark.parametrize("languages", ["en", ("en",), ("en", "French"), ("en", None)])
+def test_what_is_not_two_tags_is_refused(languages):
+    with pytest.raises(ValueError, match="tag"):
+        translate(list, "Hi.", languages=languages)
+
+
+def test_the_doubts_of_a_call_are_one_warning_unless_the_results_hold_them(recwarn):
+    def stopped(batch):
+        return [Draft(each, finished=False) for each in batch]
+
+    translate(stopped, ["One.", "Two."], details=True)
+    translate(list, ["One.", "Two."])
+    assert not recwarn
+    translate(stopped, ["One.", "", "Two."])
+    (warning,) = recwarn
+    assert (warning.category, warning.filename) == (kerasmt.TranslationWarning, __file__)
+    assert re.search("Text 1: unfinished.*Text 3: unfinished", str(warning.message))
+
+
+@pytest.mark.parametrize("cell", [None, float("nan"), 7])
+def test_a_cell_that_is_no_text_is_named_by_its_row(cell):
+    with pytest.raises(TypeError, match=f"Sentence 2 .*{cell}"):
+        translate(list, ["One.", cell])
+
+
+def test_a_term_alone_needs_no_model_and_capitals_match_only_capitals():
+    terms = {"Best regards": "Cordialement", "US": "USA", "bill": "addition"}
+    assert shown("Best regards,", glossary=terms) == []
+    assert answering("Le Tom.", "Best regards,", glossary=terms).text == "Cordialement,"
+    assert translate(list, "The US told us.", glossary=terms) == "The USA told us."
+    found = answering("Voici la Tom.", "Here is the bill.", glossary=terms, languages=EN_FR)
+    assert found.text == "Voici l'addition."
+
+
+def test_a_glossary_is_built_again_only_if_it_has_changed(tmp_path):
+    terms, path = {"one": "un"}, tmp_path / "terms.tsv"
+    path.write_text("one\tun\n")
+    for given_terms in (terms, path):
+        assert glossary.Glossary.of(given_terms) is glossary.Glossary.of(given_terms)
+    terms["one"] = "une"
+    path.write_text("one\tune\n")
+    assert [translate(list, "one", glossary=each) for each in (terms, path)] == ["une", "une"]
+
+
+def test_what_passes_a_limit_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match="Text 2 has 50,000,001 characters"):
+        translate(list, ["Hi.", "a" * 50_000_001])
+    monkeypatch.setattr(glossary, "MAX_GLOSSARY_TERMS", 2)
+    for terms in ({"a" * 501: "b"}, dict.fromkeys("abc", "d")):
+        with pytest.raises(ValueError, match="passes a limit"):
+            translate(list, "Hi.", glossary=terms)
 
 
 def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):
@@ -316,7 +415,10 @@ def test_a_glossary_matches_whole_words_and_the_longest(tmp_path):
     assert translate(list, "An MP3 player.", glossary={"mp3 player": "iPod"}) == "An iPod."
     with pytest.warns(UserWarning, match="only the second column"):
         translate(list, "Un billet.", glossary=path)
-    for terms, message in [({"a": "x", "A": "y"}, "both 'x' and 'y'"), ({"a": " "}, "blank side")]:
+    for terms, message in [
+        ({"ab": "x", "Ab": "y"}, "both 'x' and 'y'"),
+        ({"a": " "}, "blank side"),
+    ]:
         with pytest.raises(ValueError, match=message):
             translate(list, text, glossary=terms)
 
@@ -329,7 +431,7 @@ def test_the_users_own_patterns_are_protected():
 
 
 @pytest.mark.parametrize(
-    ("draft", "kinds"),
+    ("draft", "doubts"),
     [
         (Draft("La maison de ma sœur est très grande.", 0.8), []),
         (Draft("La maison de ma sœur est très", 0.8, finished=False), ["unfinished"]),
@@ -338,10 +440,10 @@ def test_the_users_own_patterns_are_protected():
         (Draft(" ".join(map(chr, range(1072, 1104))) + " ÀÉÎÕÜ àéîõü", 0.8), ["too long"]),
     ],
 )
-def test_doubts_are_named_and_lower_the_confidence(draft, kinds):
+def test_doubts_are_named_and_lower_the_confidence(draft, doubts):
     found = answering(draft, "My sister's house is very big.")
-    assert [warning.partition(":")[0] for warning in found.warnings] == kinds
-    assert (found.confidence < 0.8) == bool(kinds)
+    assert kinds(found) == doubts
+    assert (found.confidence < 0.8) == bool(doubts)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,12 @@ import json
 
 import keras
 import pytest
+import tensorflow as tf
 
 import kerasmt
 from kerasmt.cli.application import run
 from kerasmt.saving.zoo import DEFAULT_PRESET
+from kerasmt.text.sentences import doubtful
 from tests import small
 
 pytestmark = pytest.mark.slow
@@ -97,6 +99,76 @@ def test_a_glossary_term_has_its_sentence_round_it(either):
     found = either.translate("Open the invoice.", glossary={"invoice": "note d'honoraires"})
     assert found.startswith("Ouvr")
     assert found.endswith(("note d'honoraires.", "note d'honoraires !"))
+
+
+def test_marks_change_no_word_and_go_round_the_right_ones(either):
+    assert either.translate("The dog is <b>black</b>.") == "Le chien est <b>noir</b>."
+    marked = either.translate("I have a **red** car.")
+    assert marked == either.translate("I have a red car.").replace("rouge", "**rouge**")
+
+
+def test_a_model_without_prose_says_that_it_dropped_a_sentence(translator):
+    with pytest.warns(kerasmt.TranslationWarning, match="sentence lost.*prose=True"):
+        translator.translate("One two. Three four.")
+
+
+def test_a_saved_model_translates_every_sentence_and_flags_what_it_loses(general, tmp_path):
+    general.export(tmp_path)
+    loaded = tf.saved_model.load(str(tmp_path))
+    parts = ["A dog runs.", "Mr. Smith sits on a bench.", "We sold 2500 books."]
+    texts = ["{} {}\n\n{}".format(*parts), "", "Open {file_name} and {other_name}.", "word " * 2000]
+    found = loaded.signatures["serving_default"](source=tf.constant(texts))
+    first, blank, coded, _ = (text.decode() for text in found["translation"].numpy())
+    assert (first, blank) == ("{} {}\n\n{}".format(*general.translate(parts, prose=False)), "")
+    is_lost = "{file_name}" not in coded or "{other_name}" not in coded
+    assert found["doubtful"].numpy().tolist() == [False, False, is_lost, True]
+    assert loaded.signatures["serving_default"](source=tf.constant([], tf.string))[
+        "doubtful"
+    ].shape == [0]
+    assert loaded.signatures["languages"]()["languages"].numpy().tolist() == [b"en", b"fr"]
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "is_doubtful"),
+    [
+        ("It is 1,250 for {name}.", "C'est 1 250 pour {name}.", False),
+        ("Hello {name}.", "Bonjour nom.", True),
+        ("Take the pills.", "Prenez 30 pilules.", True),
+        ("It is ≥ 5.", "C'est 5.", True),
+        ("It rains. We go.", "Il pleut bien.", True),
+    ],
+)
+def test_the_graph_notices_a_loss(source, translation, is_doubtful):
+    found = doubtful(tf.constant(["Fine.", source]), tf.constant(["Bien.", translation]))
+    assert found.numpy().tolist() == [False, is_doubtful]
+
+
+def test_languages_are_stored_in_every_form(translator, tmp_path):
+    assert translator.languages is None
+    assert kerasmt.Translator.from_preset("attention_tatoeba_fr_en").languages == ("fr", "en")
+    model = small.task("attention", languages=["EN", "pt_br"])
+    model.save(tmp_path / "a.keras")
+    model.save_to_preset(tmp_path / "preset")
+    model.export(tmp_path / "export", format="onnx")
+    for opened in (
+        keras.saving.load_model(tmp_path / "a.keras"),
+        kerasmt.Translator.from_preset(tmp_path / "preset"),
+        kerasmt.runtime.load(tmp_path / "export"),
+        kerasmt.Ensemble([model, small.task("cho")]),
+    ):
+        assert opened.languages == ("en", "pt-BR")
+    with pytest.raises(ValueError, match="different languages"):
+        kerasmt.Ensemble([model, small.task("cho", languages=("en", "de"))])
+
+
+def test_the_command_trains_a_model_that_knows_its_languages(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    small.write_pairs(tmp_path / "pairs.tsv", small.counting(20))
+    command = "train --train pairs.tsv --epochs 1 --set hidden_dim=8 embedding_dim=8 --output run"
+    assert run([*command.split(), "--languages", "en", "French"]) == 1
+    assert run([*command.split(), "--languages", "en", "fr"]) == 0
+    assert run(["train", "--config", "run/training/run.toml"]) == 0
+    assert kerasmt.Translator.from_preset("run").languages == ("en", "fr")
 
 
 def test_the_setting_is_stored_and_can_be_overridden(translator, tmp_path):

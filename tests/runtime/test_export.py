@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -52,8 +53,14 @@ def assert_same_translations(model, exported, **options):
 def test_float32_gives_the_keras_models_translations(name, tmp_path):
     model = untrained(name)
     model.export(tmp_path, format="onnx")
+    exported = kerasmt.runtime.load(tmp_path)
     for beam_size in (1, 4):
-        assert_same_translations(model, kerasmt.runtime.load(tmp_path), beam_size=beam_size)
+        assert_same_translations(model, exported, beam_size=beam_size)
+    sources = SOURCES[:6]
+    pairs = model.preprocessor.encode(sources, [model.candidates(s, 1)[0].text for s in sources])
+    scores = (one._token_log_probs(*pairs.values()) for one in (exported, model))
+    for ours, theirs in zip(*scores, strict=True):
+        np.testing.assert_allclose(ours[:-1], theirs[:-1], atol=1e-3)
 
 
 @pytest.mark.slow
@@ -149,6 +156,15 @@ def test_threads_give_the_same_results(exported):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(model.translate, [sources] * 4))
     assert found == [kerasmt.runtime.load(exported, threads=1).translate(sources)] * 4
+
+
+def test_a_loaded_export_is_free_of_its_files_and_may_be_linked_or_pickled(exported, tmp_path):
+    for file in exported.iterdir():  # as in the cache of the Hugging Face Hub
+        (tmp_path / file.name).symlink_to(file)
+    assert pickle.loads(pickle.dumps(kerasmt.runtime.load(tmp_path))).translate("one") == "un"
+    model = kerasmt.runtime.load(copy := shutil.copytree(exported, tmp_path / "copy"))
+    (copy / "weights.bin").write_bytes(b"")
+    assert model.translate("one") == "un"
 
 
 def test_it_needs_no_tensorflow_and_survives_a_fork(exported):

@@ -71,10 +71,12 @@ def test_both_searches_find_the_same(seed, beam_size, penalty, forks, has_prefix
 
     model, options = (table, start, log_prior, forced), SearchOptions(beam_size, penalty)
     expected = [
-        field[:, 0] for field in in_keras(*model, limits, options, _constraints(request, rows))
+        field[:, :beam_size].numpy()
+        for field in in_keras(*model, limits, options, _constraints(request, rows))
     ]
     found = best_hypotheses(as_graphs(*model), request, rows, beam_size, penalty, {})
+    np.testing.assert_allclose(found.log_probs, expected[2], rtol=1e-5)
     for ours, theirs in zip(found[1:], expected[1:], strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-5)
+        np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=1e-5)
     # The same steps in another order have the same sum.
-    np.testing.assert_array_equal(np.sort(found.token_ids), np.sort(expected[0]))
+    np.testing.assert_array_equal(np.sort(found.token_ids[:, 0]), np.sort(expected[0][:, 0]))

@@ -26,8 +26,9 @@ def folder(model, request, tmp_path_factory):
 
 
 def test_a_short_step_is_the_whole_one_among_fewer_tokens(model, folder):
+    weights = (folder / "weights.bin").read_bytes()
     whole, short = (
-        DecoderGraphs(*(str(folder / f"{name}.onnx") for name in names))
+        DecoderGraphs(*((folder / f"{name}.onnx").read_bytes() for name in names), weights=weights)
         for names in (("encode", "step"), ("encode", "short_step", "shortlist"))
     )
     source_ids = model.source_tokenizer.encode(["one two", "six"]).padded(np.arange(2))

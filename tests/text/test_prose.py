@@ -71,7 +71,8 @@ def test_familiar_words_may_be_edited_in_a_preset_and_reach_its_export(tmp_path)
     stored["config"]["source_tokenizer"]["config"]["familiar_words"] = "Zanzibar Okinawa"
     path.write_text(json.dumps(stored))
     kerasmt.Translator.from_preset(path.parent).export(tmp_path / "export", format="onnx")
-    assert kerasmt.runtime.load(tmp_path / "export")._vocabulary.familiar == {"Zanzibar", "Okinawa"}
+    exported = kerasmt.runtime.load(tmp_path / "export")
+    assert exported.source_tokenizer.familiar_words == "Zanzibar Okinawa"
 
 
 @pytest.mark.slow

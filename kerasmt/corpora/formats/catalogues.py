@@ -59,9 +59,12 @@ def _with_codes_spelt(text: str, encoding: str) -> str:
 
 def language_in_name(path: Path) -> str:
     """`fr` for `fr.po`, `messages.fr.xlf` or `fr/LC_MESSAGES/tool.po`, and otherwise nothing."""
+    import langcodes
+
     is_in_locale = path.parent.name == "LC_MESSAGES"
     name = path.parent.parent.name if is_in_locale else path.stem.rpartition(".")[2]
-    return name if is_in_locale or re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", name) else ""
+    is_tag = re.fullmatch(r"[a-z]{2}([-_][A-Za-z]{2,4})?", name) and langcodes.tag_is_valid(name)
+    return name if is_in_locale or is_tag else ""
 
 
 def catalogues_in(path: PathLike) -> list[Document]:

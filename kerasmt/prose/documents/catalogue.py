@@ -5,9 +5,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from babel.messages.plurals import get_plural
+
 from kerasmt.corpora.files import Document, find_document
 from kerasmt.corpora.formats.catalogues import language_in_name, open_catalogue
 from kerasmt.prose.documents.passages import Opened, Passage
+from kerasmt.prose.languages import Language
 
 # In a format string, these mean something wherever they stand.
 _DIRECTIVE = re.compile(
@@ -19,18 +22,18 @@ _SPACED_DIRECTIVE = r"(?<![\d%])% [\d.*]*[hl]*[dif](?![a-z])"
 def _plural_count(catalogue: Any, language: str) -> int:
     if stated := re.search(r"nplurals\s*=\s*(\d{1,2})", catalogue.metadata.get("Plural-Forms", "")):
         return int(stated[1])
-    if any(entry.msgid_plural for entry in catalogue):
-        is_french = language.startswith("fr")
-        catalogue.metadata["Plural-Forms"] = (
-            f"nplurals=2; plural=(n {'>' if is_french else '!='} 1);"
-        )
-        if not (is_french or language.startswith("en")):
-            warnings.warn(
-                "The catalogue gets English plural forms. Check its header.", stacklevel=4
-            )
-    else:  # msgfmt refuses a template's "nplurals=INTEGER"
-        catalogue.metadata.pop("Plural-Forms", None)
-    return 2
+    if not any(entry.msgid_plural for entry in catalogue):
+        catalogue.metadata.pop("Plural-Forms", None)  # msgfmt refuses "nplurals=INTEGER"
+        return 2
+    locale = Language(language.replace("_", "-") or None).locale
+    if not locale:
+        warnings.warn("The catalogue gets English plural forms. Check its header.", stacklevel=4)
+    rule = get_plural(locale or "en")
+    count, expression = rule.num_plurals, rule.plural_expr
+    if "1000000" in expression:  # catalogues have no form of their own for millions
+        count, expression = 2, "(n > 1)" if locale.plural_form(0) == "one" else "(n != 1)"
+    catalogue.metadata["Plural-Forms"] = f"nplurals={count}; plural={expression};"
+    return count
 
 
 def _is_safe(source: str, translation: str) -> bool:
@@ -51,16 +54,15 @@ def _merged(catalogue: Any, template: Any) -> Any:
     return catalogue
 
 
-def open_po(document: Document, encoding: str, destination: Path) -> Opened:
+def open_po(document: Document, encoding: str, destination: Path, language: str) -> Opened:
     """A template that goes to an existing catalogue keeps the translations that are there."""
     catalogue = open_catalogue(document, encoding)
     exists = destination.is_file() and destination.stat().st_size
     if exists and not destination.samefile(document.file.path):
         catalogue = _merged(open_catalogue(find_document(destination), "utf-8"), catalogue)
     stated, named = catalogue.metadata.get("Language", ""), language_in_name(destination)
-    if stated and named and stated[:2] != named[:2]:
-        warnings.warn(f"{destination} keeps the header and entries of {stated!r}.", stacklevel=3)
-    language = stated or named
+    languages = frozenset({("", stated), ("", named)})
+    language = stated or named or language
     plurals = _plural_count(catalogue, language)
     entries = [entry for entry in catalogue if not (entry.obsolete or _has_text(entry))]
     passages = [
@@ -91,7 +93,7 @@ def open_po(document: Document, encoding: str, destination: Path) -> Opened:
         catalogue.metadata |= {"Language": language} if language else {}
         return str(catalogue).encode()
 
-    return Opened(passages, write, (_SPACED_DIRECTIVE,))
+    return Opened(passages, write, (_SPACED_DIRECTIVE,), languages)
 
 
 def _has_text(entry: Any) -> bool:

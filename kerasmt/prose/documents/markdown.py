@@ -4,28 +4,29 @@ import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kerasmt.corpora.files import Document
 from kerasmt.prose.documents.passages import Opened, Run, in_place, whole_text
 
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)\r?\n\s*(?=#|[\w-]+ *[:=]).*?\n(\1|\.\.\.)[ \t\r]*(\n|$)", re.DOTALL
+    r"(---|\+\+\+)\r?\n\s*+(?=#|[\w-]++ *+[:=]).*?\n(\1|\.\.\.)[ \t\r]*(\n|$)", re.DOTALL
 )
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 # An escaped character, an alert's label, mathematics and an emoji's name.
 _SYNTAX = (
     r"\\[!-/:-@\[-`{-~]",
     r"\[![A-Z]+\]",
-    r"\$\$[^$]+\$\$|\$[^\s$\d][^$]*(?<=\S)\$",
+    r"\$\$[^$]++\$\$|\$[^\s$\d][^$]*+(?<=\S)\$",
     r"(?<!\w):[a-z_+-]+:",
 )
 # What begins a block in the usual extensions: a footnote's label, or a container's whole line.
 _OPENING = re.compile(r"\[\^[^\]]+\]: *|(?::::|!!!|\?\?\?).*")
-_MATHEMATICS = re.compile(r"^\$\$\s*?\n.*?^\$\$", re.DOTALL | re.MULTILINE)
+_MATHEMATICS = re.compile(r"^\$\$[^\S\n]*+\n.*?^\$\$", re.DOTALL | re.MULTILINE)
+_LABEL = re.compile(r"(?<!\])\[([^\[\]]++)\](?![(]|\[[^\]])")
 
 
-def open_markdown(document: Document, encoding: str, destination: Path) -> Opened:
+def open_markdown(document: Document, encoding: str, destination: Path, language: str) -> Opened:
     from markdown_it import MarkdownIt
 
     text = whole_text(document, encoding)
@@ -34,11 +35,19 @@ def open_markdown(document: Document, encoding: str, destination: Path) -> Opene
         body = _blanked(front) + body[front.end() :]
     found: dict[str, Any] = {}
     tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(body, found)
-    labels = [
-        rf"(?i)(?<!\])\[{re.escape(label)}\](?![(]|\[[^\]])"
-        for label in found.get("references", ())
-    ]
-    return in_place(document, text, list(_runs(text, tokens)), (*_SYNTAX, *labels))
+    protect = (*_SYNTAX, _References(frozenset(found.get("references", ()))))
+    return in_place(document, text, list(_runs(text, tokens)), protect)
+
+
+class _References(NamedTuple):
+    """Finds each link that is only a label, as a pattern would, however many labels there are."""
+
+    labels: frozenset[str]
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        from markdown_it.common.utils import normalizeReference
+
+        return (m for m in _LABEL.finditer(text) if normalizeReference(m[1]) in self.labels)
 
 
 def _blanked(match: re.Match[str]) -> str:

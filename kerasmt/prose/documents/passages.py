@@ -3,7 +3,7 @@
 import codecs
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.lines import decode
@@ -18,7 +18,8 @@ class Passage(NamedTuple):
 class Opened(NamedTuple):
     passages: list[Passage]
     write: Callable[[list[str]], bytes]
-    protect: tuple[str, ...] = ()
+    protect: tuple[Any, ...] = ()
+    languages: frozenset[tuple[str, str]] = frozenset()  # as the file states them, or ""
 
 
 def whole_text(document: Document, encoding: str) -> str:
@@ -39,7 +40,7 @@ class Run(NamedTuple):
 
 
 def in_place(
-    document: Document, text: str, runs: list[Run], protect: tuple[str, ...] = ()
+    document: Document, text: str, runs: list[Run], protect: tuple[Any, ...] = ()
 ) -> Opened:
     """For a format in which everything but the `runs` stays, character for character."""
     lines = [[text[start:end] for start, end in run.places] for run in runs]

@@ -8,10 +8,10 @@ from kerasmt.corpora.files import Document
 from kerasmt.prose.documents.passages import Opened, Run, in_place, whole_text
 
 # No sentence runs over these, so the parts can be translated and reported on apart.
-_SAFE_BREAK = re.compile(r"(?<=[.!?]) *\r?\n(?![ \t]*[a-z])|\n\r?\n|\Z")
+_SAFE_BREAK = re.compile(r"(?<=[.!?]) *+\r?\n(?![ \t]*+[a-z])|\n\r?\n|\Z")
 
 
-def open_plain(document: Document, encoding: str, destination: Path) -> Opened:
+def open_plain(document: Document, encoding: str, destination: Path, language: str) -> Opened:
     text = whole_text(document, encoding)
     if "\0" in text:
         raise CorpusError(f"{document.name} holds NUL characters, and so is not plain text.")

@@ -11,7 +11,7 @@ import regex
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.subtitles import STYLE, read_cues
 from kerasmt.prose.documents.passages import Opened, Passage, as_bytes, whole_text
-from kerasmt.prose.layout import SENTENCE_END, divide
+from kerasmt.prose.layout import divide, ends_a_sentence
 
 _BEFORE = regex.compile(rf"(?:{STYLE}|[\s♪♫–-])*+")
 _AFTER = regex.compile(rf"(?r)(?:{STYLE}|[\s♪♫])*+")
@@ -45,7 +45,7 @@ def _goes_on(line: _Line, following: _Line, cues: list[Any]) -> bool:
         return False
     if line.words.endswith(_DOTS):
         return following.words.lstrip(".… ")[:1].islower()
-    return not SENTENCE_END.search(re.sub(STYLE, "", line.words))
+    return not ends_a_sentence(re.sub(STYLE, "", line.words))
 
 
 def _sentences(cues: list[Any]) -> Iterator[list[_Line]]:
@@ -65,7 +65,7 @@ def _joined(run: list[_Line]) -> str:
     return re.sub(r"(?:\.{3}|…)?\n(?:\.{3}|…)?", " ", text)
 
 
-def open_subtitles(document: Document, encoding: str, destination: Path) -> Opened:
+def open_subtitles(document: Document, encoding: str, destination: Path, language: str) -> Opened:
     import srt
 
     cues = read_cues(document, encoding)

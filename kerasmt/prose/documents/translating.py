@@ -1,5 +1,6 @@
 """Choosing a file's format, and translating its passages a part at a time."""
 
+import itertools
 import os
 import sys
 from collections.abc import Iterator
@@ -10,14 +11,16 @@ from kerasmt import atomic
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document, find_document
 from kerasmt.corpora.formats.markup import root_name
+from kerasmt.options import MAX_DOCUMENT_BYTES
 from kerasmt.prose import spans
 from kerasmt.prose.documents.catalogue import open_po
 from kerasmt.prose.documents.markdown import open_markdown
-from kerasmt.prose.documents.passages import Passage
+from kerasmt.prose.documents.passages import Opened, Passage
 from kerasmt.prose.documents.plain import open_plain
 from kerasmt.prose.documents.subtitles import open_subtitles
 from kerasmt.prose.documents.xliff import open_xliff
 from kerasmt.prose.glossary import Glossary, Terms
+from kerasmt.prose.languages import Language
 
 _FORMATS = {
     **dict.fromkeys((".md", ".markdown"), open_markdown),
@@ -56,6 +59,25 @@ def _check_destination(document: Document, destination: Path, opener: Any) -> No
         raise ValueError(
             f"{destination} is the file to translate, and would be lost. Name another."
         )
+
+
+def _check_size(document: Document) -> None:
+    if any(size > MAX_DOCUMENT_BYTES for size in itertools.accumulate(map(len, document.blocks()))):
+        raise CorpusError(
+            f"{document.name} passes the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+        )
+
+
+def _check_languages(
+    document: Document, destination: Path, opened: Opened, languages: tuple[str, str] | None
+) -> None:
+    for stated in sorted(opened.languages) if languages else ():
+        for role, tag, own in zip(("from", "into"), stated, languages or (), strict=True):
+            if not Language(own).may_be(tag):
+                raise ValueError(
+                    f"{document.name} and {destination} ask for a translation {role} {tag!r}, but "
+                    f"the model translates {role} {own!r}. Choose another model or file."
+                )
 
 
 def _parts(passages: list[Passage]) -> Iterator[list[Passage]]:
@@ -98,7 +120,10 @@ def translate_file(
     document, destination = find_document(source), Path(destination).expanduser()
     opener = _format_of(document)
     _check_destination(document, destination, opener)
-    opened = opener(document, encoding, destination)
+    languages = getattr(translator, "languages", None)
+    _check_size(document)
+    opened = opener(document, encoding, destination, languages[1] if languages else "")
+    _check_languages(document, destination, opened, languages)
     search |= {"prose": True, "details": True, "glossary": Glossary.of(glossary)}
     search["protect"] = [*spans.compiled(protect), *opened.protect]
 

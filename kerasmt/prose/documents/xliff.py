@@ -98,7 +98,7 @@ def _name_the_language(root: Element, language: str) -> None:
         )
 
 
-def open_xliff(document: Document, encoding: str, destination: Path) -> Opened:
+def open_xliff(document: Document, encoding: str, destination: Path, language: str) -> Opened:
     from lxml import etree
 
     every = list(read_segments(document, encoding, keep=True))
@@ -113,9 +113,13 @@ def open_xliff(document: Document, encoding: str, destination: Path) -> Opened:
 
     def write(translations: list[str]) -> bytes:
         tree = every[0].element.getroottree()
-        _name_the_language(tree.getroot(), language_in_name(destination))
+        _name_the_language(tree.getroot(), language_in_name(destination) or language)
         for segment, text, own in zip(segments, translations, inline, strict=True):
             _fill(_emptied_place(segment), text, own)
         return etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n"
 
-    return Opened(passages, write)
+    stated = {
+        (one.inherited("source-language", "srcLang"), one.inherited("target-language", "trgLang"))
+        for one in segments
+    }
+    return Opened(passages, write, (), frozenset({*stated, ("", language_in_name(destination))}))

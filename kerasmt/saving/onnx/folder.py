@@ -10,6 +10,7 @@ import numpy as np
 
 import kerasmt
 from kerasmt import atomic
+from kerasmt.folding import FOLDS
 from kerasmt.models.backbone import Backbone
 from kerasmt.options import check_count
 from kerasmt.runtime import folder
@@ -102,6 +103,7 @@ def export_onnx(
     quantization: str | None,
     shortlist: int | None,
     prose: bool,
+    languages: tuple[str, str] | None,
     origins: list[dict[str, str]],
 ) -> None:
     """Replace the files of an earlier export, and keep whatever else its folder holds."""
@@ -131,11 +133,13 @@ def export_onnx(
         "seven_bit_weights": quantization == "int8",
         "shortlist": shortlist and int(shortlist),
         "prose": prose,
+        "languages": languages,
         "beam_size": options.beam_size,
         "length_penalty": options.length_penalty,
         "max_length": max_length and int(max_length),
         "length_ratio": preprocessor.length_ratio,
         "tokenizers": tokenizers,
+        "folds": FOLDS if preprocessor.source_tokenizer.prose else [],
         "familiar_words": preprocessor.source_tokenizer.familiar_words,
         "sha256": {name: folder.checksum(content) for name, content in files.items()},
     }

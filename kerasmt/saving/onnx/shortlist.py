@@ -10,8 +10,9 @@ from onnx import numpy_helper
 
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.runtime.search import END
+from kerasmt.runtime.weights import in_seven_bits
 from kerasmt.saving.onnx.graphs import OPSET
-from kerasmt.saving.onnx.weights import by_rows, row_scales
+from kerasmt.saving.onnx.weights import by_rows, int8_product
 
 _CANDIDATES = 64  # for each source token
 _REPEATS, _STEPS = 3, 6  # a token that stands alone draws out fewer of its translations
@@ -39,19 +40,11 @@ _CHOICE = """
     output_bias = Gather (bias, shortlist)
 """
 _FLOAT_TABLE = "output_table = Transpose (rows)"
-_FLOAT_PRODUCT = "product = MatMul (features, output_table)"
 _INT8_TABLE = """
     output_scales = Gather (row_scales, shortlist)
     output_zeros = Gather (row_zeros, shortlist)
     steps = QuantizeLinear <axis = 0> (rows, output_scales, output_zeros)
     output_table = Transpose (steps)
-"""
-_INT8_PRODUCT = """
-    feature_steps, feature_scale, feature_zero = DynamicQuantizeLinear (features)
-    sums = MatMulInteger (feature_steps, output_table, feature_zero)
-    scales = Mul (feature_scale, output_scales)
-    wide_sums = Cast <to = 1> (sums)
-    product = Mul (wide_sums, scales)
 """
 
 
@@ -111,10 +104,13 @@ def shortlist_graphs(
     ending = _parsed(
         layer,
         "float[hypotheses, tokens] log_probs",
-        (_INT8_PRODUCT if in_int8 else _FLOAT_PRODUCT)
-        + " logits = Add (product, output_bias) log_probs = LogSoftmax (logits)",
+        "logits = Add (product, output_bias) log_probs = LogSoftmax (logits)",
     ).graph
-    ending.node[0].input[0] = features
+    step.graph.node.extend(
+        int8_product(features, "output_table", "output_scales", "product")
+        if in_int8
+        else [onnx.helper.make_node("MatMul", [features, "output_table"], ["product"])]
+    )
     step.graph.node.extend(ending.node)
     step.graph.input.extend(ending.input)
     next(each for each in step.graph.output if each.name == "log_probs").CopyFrom(ending.output[0])
@@ -134,7 +130,7 @@ def shortlist_graphs(
         "size": np.array([size], np.int64),
     }
     if in_int8:
-        constants["row_scales"] = row_scales(table)
+        constants["row_scales"] = in_seven_bits(table)[1][:, 0]
         constants["row_zeros"] = np.zeros(len(table), np.int8)
     choice.graph.initializer.extend(map(numpy_helper.from_array, constants.values(), constants))
     return [step, choice]

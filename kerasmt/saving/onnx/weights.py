@@ -4,14 +4,34 @@ import hashlib
 
 import numpy as np
 import onnx
+import onnx.parser
 from onnx import TensorProto, helper, numpy_helper
 
 from kerasmt.runtime.folder import WEIGHTS_FILE
+from kerasmt.runtime.weights import in_seven_bits
 from kerasmt.saving.onnx.loops import with_bodies
 
 _SMALLEST = 4096  # numbers; smaller weights stay in their graph
 _ALIGNMENT = 64
-_LARGEST_STEP = 63  # seven bits, since the fast product of x86 without VNNI overflows on eight
+# ONNX Runtime fuses the integer product with its scaling only if `step` is no constant to it.
+_INT8_PRODUCT = """
+    last = Constant <value_ints = [-1]> ()
+    tiny = Constant <value = float {1e-12}> ()
+    size = Constant <value = float {0.007874016}> ()
+    zero = Constant <value = uint8 {128}> ()
+    magnitudes = Abs (vectors)
+    largest = ReduceMax (magnitudes, last)
+    peaks = Max (largest, tiny)
+    unit_vectors = Div (vectors, peaks)
+    rounded = QuantizeLinear (unit_vectors, size, zero)
+    any_peak = ReduceMax <keepdims = 0> (peaks)
+    step = Clip (any_peak, size, size)
+    sums = MatMulInteger (rounded, steps, zero)
+    wide_sums = Cast <to = 1> (sums)
+    both_scales = Mul (step, scales)
+    unit_product = Mul (wide_sums, both_scales)
+    product = Mul (unit_product, peaks)
+"""
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, object]:
@@ -23,8 +43,13 @@ def by_rows(product: onnx.NodeProto, matrix: np.ndarray) -> np.ndarray:
     return matrix if _attributes(product).get("transB") else matrix.T
 
 
-def row_scales(array: np.ndarray) -> np.ndarray:
-    return np.maximum(np.abs(array).max(axis=-1), 1e-12).astype(np.float32) / _LARGEST_STEP
+def int8_product(vectors: str, steps: str, scales: str, name: str) -> list[onnx.NodeProto]:
+    """Each vector is rounded with a scale of its own, so that no sentence affects another."""
+    graph = onnx.parser.parse_graph(f"product () => () {{ {_INT8_PRODUCT} }}")
+    given = {"vectors": vectors, "steps": steps, "scales": scales, "product": name}
+    for names in (each for node in graph.node for each in (node.input, node.output)):
+        names[:] = [given.get(own, f"{name}_{own}") for own in names]
+    return list(graph.node)
 
 
 class WeightsFile:
@@ -79,28 +104,27 @@ class WeightsFile:
         return self._nodes
 
     def _product(self, vectors: str, rows: np.ndarray) -> str:
-        """ONNX Runtime fuses the five nodes of int8 into one."""
         if not self._in_int8:
             return self._add("MatMul", vectors, self._tensor(rows, transposed=True))
-        steps, scales = _in_int8(rows)
-        quantized = self._add("DynamicQuantizeLinear", vectors)
-        self._nodes[-1].output.extend([f"{quantized}_scale", f"{quantized}_zero"])
-        matrix = self._tensor(steps, transposed=True)
-        sums = self._add("MatMulInteger", quantized, matrix, f"{quantized}_zero")
-        scale = self._add("Mul", f"{quantized}_scale", self._tensor(scales[:, 0]))
-        return self._add("Mul", self._add("Cast", sums, to=TensorProto.FLOAT), scale)
+        steps, scales = in_seven_bits(rows)
+        matrix, self._count = self._tensor(steps, transposed=True), self._count + 1
+        name = f"kerasmt_{self._count}"
+        self._nodes += int8_product(vectors, matrix, self._tensor(scales[:, 0]), name)
+        return name
 
     def _rows(self, table: np.ndarray, ids: str) -> str:
         if not self._in_int8:
             return self._add("Gather", self._tensor(table), ids)
-        steps, scales = (self._add("Gather", self._tensor(part), ids) for part in _in_int8(table))
+        steps, scales = (
+            self._add("Gather", self._tensor(part), ids) for part in in_seven_bits(table)
+        )
         return self._add("Mul", self._add("Cast", steps, to=TensorProto.FLOAT), scales)
 
     def _whole(self, array: np.ndarray) -> str:
         """A weight that some other operator reads, as float32."""
         if not self._in_int8 or array.ndim < 2:
             return self._tensor(array)
-        steps, scales = map(self._tensor, _in_int8(array))
+        steps, scales = map(self._tensor, in_seven_bits(array))
         wide = self._add("Cast", steps, once=True, to=TensorProto.FLOAT)
         return self._add("Mul", wide, scales, once=True)
 
@@ -138,9 +162,3 @@ class WeightsFile:
         for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         return tensor.name
-
-
-def _in_int8(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Steps, and a scale for each row."""
-    scales = row_scales(array)[..., None]
-    return np.round(array / scales).astype(np.int8), scales
