@@ -39,8 +39,8 @@ def lost(kind: str, text: str, is_put_back: bool = False) -> str:
 
 
 def of_numbers(changed: list[numbers.Amount], invented: list[numbers.Amount]) -> Iterator[str]:
-    yield from (lost("number", one.text) for one in changed)
-    yield from (f"number invented: {excerpt(one.text)} is not in the source." for one in invented)
+    yield from (lost("number", str(one)) for one in changed)
+    yield from (f"number invented: {excerpt(str(one))} is not in the source." for one in invented)
 
 
 def as_it_is(text: str, draft: Draft, model: Model) -> Translation:

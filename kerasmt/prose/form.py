@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
+import regex
+
 from kerasmt.prose.layout import ends_a_sentence
 from kerasmt.prose.results import Model
 
@@ -12,10 +14,15 @@ RARE = 3  # tokens
 
 _TITLES = ("Mr", "Mrs", "Ms", "Miss", "Dr", "Prof", "M", "Mme", "Mlle")
 _AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(_TITLES)})\.? $")
-_FIRST_LETTER = re.compile(r"[\s\"'(«“„¿¡]*+([^\W\d_])")
+_FIRST_WORD = re.compile(r"[\s\"'(«“„¿¡]*+([^\W\d_])(\w*+)")
+_SYMBOL_OR_WORD = re.compile(r"((?<=\d) ?(?:[µμ]\w|m[glmsW]|[a-z][A-Z]\w?)\b)|[^\W\d]++")
+_OWN_ENDING = regex.compile(
+    r"(?r)(?:[\s,;:，；：]|(?<!\.\p{L}|\.-\p{L}|\betc)\p{Sentence_Terminal})*+$"
+)
 _LEADING_WORD = re.compile(r"(\s?)(?<!\w['-])\b([^\W\d_]++)")  # not the ends of "It's Well-known"
 # Title Case is an English habit, and no name holds one of these.
 _SMALL_WORD = re.compile(r" (?:a|and|for|in|is|it|my|of|on|the|to|with|your)\b", re.IGNORECASE)
+_AFTER_AN_ARTICLE = re.compile(r"\b(?:an?|the|my|your) (?:\S++ ){0,2}\W?$", re.IGNORECASE)
 _WORDS_IN_A_NAME = 3
 
 
@@ -24,9 +31,16 @@ def follows_title(sentence: str, position: int) -> bool:
 
 
 def with_first_letter(text: str, change: Callable[[str], str]) -> str:
-    first = _FIRST_LETTER.match(text)
-    new = text[: first.start(1)] + change(first[1]) + text[first.end() :] if first else text
-    return new if len(new) == len(text) else text
+    """A word such as "iPhone" or "pH" has a case of its own."""
+    first = _FIRST_WORD.match(text)
+    if not first or first[2] != first[2].lower() or len(change(first[1])) > 1:
+        return text
+    return text[: first.start(1)] + change(first[1]) + text[first.end(1) :]
+
+
+def in_capitals(text: str) -> str:
+    """The symbols of units keep their case, since "mg" is not "Mg"."""
+    return _SYMBOL_OR_WORD.sub(lambda word: word[1] or word[0].upper(), text)
 
 
 def _is_heading(sentence: str, tokens: Callable[[str], int]) -> bool:
@@ -45,37 +59,40 @@ def _is_heading(sentence: str, tokens: Callable[[str], int]) -> bool:
 def _in_usual_case(sentence: str, tokens: Callable[[str], int], is_all_alike: bool) -> str:
     """The spelling of each word that the tokenizer has seen most has the fewest tokens."""
     is_heading, name_end = _is_heading(sentence, tokens), -2
+    if not (is_all_alike or is_heading or re.search("[A-Z]{3}", sentence)):
+        return sentence
 
     def usual(match: re.Match[str]) -> str:
         nonlocal name_end
-        word, start = match[0], match.start()
+        word, before = match[0], sentence[: match.start()]
         lower, capital = word.lower(), word.capitalize()
-        if not (is_all_alike or word.isupper() or (is_heading and word.istitle())):
-            return word
-        is_surname = start == name_end + 1 or follows_title(sentence, start)
-        if capital in _TITLES or tokens(capital) < tokens(lower) + (tokens(lower) >= RARE):
+        is_surname = len(before) == name_end + 1 or follows_title(sentence, len(before))
+        is_name = capital in _TITLES or (is_surname and tokens(lower) > 1)
+        if is_name or tokens(capital) < tokens(lower) + (tokens(lower) >= RARE):
             name_end = match.end()
         if lower == "i":
-            new = "I"
-        elif is_all_alike and len(word) <= 2 and sentence[start - 1 : start] == "'":
-            new = lower  # as the t of "don't"
-        elif is_all_alike:
-            new = min(
-                (capital, lower)
-                if is_surname and tokens(lower) > 1
-                else (lower, capital, word.upper()),
-                key=tokens,
+            return "I"
+        if is_all_alike and len(word) <= 2 and before.endswith("'"):
+            return lower  # as the t of "don't"
+        if is_all_alike:
+            return (
+                capital
+                if is_name and not sentence.islower()
+                else min((lower, capital, word.upper()), key=tokens)
             )
-        elif word.isupper():
-            new = lower if tokens(word) > 2 and tokens(lower) == 1 else word
-        else:
-            new = word if is_surname or name_end == match.end() else lower
-        return new if len(new) == len(word) else word
+        if is_heading and word.istitle():
+            # With no tokenizer to ask, only an article shows that a word is no name.
+            is_common = (
+                tokens(word)
+                or _SMALL_WORD.fullmatch(f" {word}")
+                or _AFTER_AN_ARTICLE.search(before)
+                or sentence[match.end() :].lower().startswith(" the ")
+            )
+            return lower if is_common and not (is_surname or name_end == match.end()) else word
+        return lower if word.isupper() and tokens(word) > 2 and tokens(lower) == 1 else word
 
-    return (
-        WORD.sub(usual, sentence)
-        if is_all_alike or is_heading or re.search("[A-Z]{3}", sentence)
-        else sentence
+    return WORD.sub(
+        lambda word: new if len(new := usual(word)) == len(word[0]) else word[0], sentence
     )
 
 
@@ -90,7 +107,7 @@ class Form(NamedTuple):
     def of(cls, written: str, model: Model) -> Self:
         is_all_alike = _is_capitals(written) or (written.islower() and written[0].isalpha())
         shown = _in_usual_case(written, model.source_tokens, is_all_alike)
-        body, ending = shown.rstrip(" .,;:"), None
+        body, ending = shown.rstrip(" .,;:，；："), None
         if shown[len(body) :].strip() not in ("", ".") or not ends_a_sentence(shown):
             ending = shown[len(body) :]
             # A model for prose has read labels and greetings, which have no full stop.
@@ -108,22 +125,15 @@ class Form(NamedTuple):
 
     def put_back(self, draft: str, model: Model) -> str:
         """Every letter stays in its place. Capitals throughout are left to the caller."""
-        if self.ending is not None:
-            draft = draft.rstrip(" \xa0\u202f.,;:!。") + model.target.spaced(self.ending)
-        if not self.shown.startswith(self.written[: len(self.shown) - 1]):
-            # A word that was lowered for the model, and that it has copied, is a name.
-            lowered = set(WORD.findall(self.shown)) - set(WORD.findall(self.written))
-            names = {
-                w for w in lowered if w.capitalize() in self.written and model.target_tokens(w) != 1
-            }
-            draft = WORD.sub(
-                lambda w: with_first_letter(w[0], str.upper) if w[0] in names else w[0], draft
-            )
+        if self.ending is not None and not draft.endswith("?"):
+            draft = _OWN_ENDING.sub("", draft) + model.target.spaced(self.ending)
         first = WORD.search(draft)
         if not self.starts_small:
             return with_first_letter(draft, str.upper)
-        is_plain = first and first[0].istitle() and first[0] != "I" and first[0] not in self.written
-        return with_first_letter(draft, str.lower) if is_plain else draft
+        if not first or first[0] == "I" or first[0] in self.written or model.target.code == "de":
+            return draft
+        is_name = model.target_tokens(first[0]) < model.target_tokens(first[0].lower())
+        return draft if is_name else with_first_letter(draft, str.lower)
 
 
 def _is_capitals(sentence: str) -> bool:

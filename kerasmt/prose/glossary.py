@@ -58,12 +58,10 @@ class Glossary:
         if isinstance(terms, Glossary):
             return terms
         if isinstance(terms, str | os.PathLike):
-            path = Path(terms).expanduser()
-            return (
-                _built(terms, (path.resolve(), path.stat()[6], path.stat().st_mtime_ns))
-                if path.is_file()
-                else Glossary(terms)
-            )
+            if not (path := Path(terms).expanduser().resolve()).is_file():
+                return Glossary(terms)
+            status = path.stat()
+            return _built(os.fspath(terms), (path, status.st_size, status.st_mtime_ns))
         pairs = tuple(
             terms.items() if isinstance(terms, Mapping) else () if terms is None else terms
         )

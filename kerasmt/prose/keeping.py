@@ -11,7 +11,7 @@ import regex
 from kerasmt.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
 from kerasmt.prose.form import RARE, WORD, follows_title
 from kerasmt.prose.results import Draft, Model
-from kerasmt.prose.spans import Edit, edited
+from kerasmt.prose.spans import VALUE, Edit, edited
 
 CODE, TERM, NUMBER, SYMBOL, NAME = "placeholder", "term", "number", "symbol", "name"
 
@@ -24,7 +24,7 @@ _COUNT = re.compile(
     r"%(?:\d+\$|\(\w+\))?'?\d*[hljzt]*[diu]|\{+ ?(?:\w*:,?d|\w*count|n|num\w*) ?\}+|[\d., ]+"
 )
 _SYMBOL = regex.compile(
-    r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]"
+    r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]|(?<=\d)[⁰¹²³⁴-⁹]++"
 )
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W_]++|\b[a-z][A-Z]\w++")
 _SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
@@ -48,7 +48,9 @@ class Kept(NamedTuple):
 
 def symbols_and_names(sentence: str, model: Model) -> Iterator[Kept]:
     """A name is a capitalised word that the model can hardly have learned, in either case."""
-    yield from (Kept(*match.span(), SYMBOL, match[0]) for match in _SYMBOL.finditer(sentence))
+    yield from (
+        Kept(match.start(), match.end(), SYMBOL, match[0]) for match in _SYMBOL.finditer(sentence)
+    )
     for match in _CAPITALISED.finditer(sentence):
         word, tokens = match[0], model.source_tokens
         is_rare = (
@@ -63,15 +65,16 @@ def symbols_and_names(sentence: str, model: Model) -> Iterator[Kept]:
             yield Kept(*match.span(), NAME, word)
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
+def _bare(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
-def is_missing(part: Kept, draft: str) -> bool:
+def is_missing(part: Kept, sentence: str, draft: str) -> bool:
     """A name may lose its accents or gain a hyphen."""
-    return part.text not in draft and (
-        part.kind == SYMBOL or _letters(part.text) not in _letters(draft)
-    )
+    if part.kind == SYMBOL:
+        return draft.count(part.text) < sentence.count(part.text, 0, part.end)
+    words = re.findall(r"\w+", f"{_bare(draft)} {_bare(draft).replace('-', '')}")
+    return _bare(part.text) not in words
 
 
 def is_lost(part: Kept, sentence: str, draft: Draft, model: Model) -> bool:
@@ -86,14 +89,14 @@ def is_garbled(name: Kept, draft: str, model: Model) -> bool:
     rare = [
         word for word in WORD.findall(draft) if word.istitle() and model.target_tokens(word) >= RARE
     ]
-    return bool(difflib.get_close_matches(name.text, rare, 1, _GARBLED))
+    return bool(model.familiar and difflib.get_close_matches(name.text, rare, 1, _GARBLED))
 
 
-def _whole_word(text: str) -> str:
+def _whole_word(text: str, flags: str = "i") -> str:
     """Scripts without spaces have no edges to their words."""
     before, after = (one.isalnum() and one < "\u0e00" for one in (text[0], text[-1]))
     edge = r"(?=[\0-\u0dff])[^\W_]"  # `re` is slow to compile a wide range, or one in any case
-    return f"(?<!{edge})" * before + f"(?i:{re.escape(text)})" + f"(?!{edge})" * after
+    return f"(?<!{edge})" * before + f"(?{flags}:{re.escape(text)})" + f"(?!{edge})" * after
 
 
 class Attempt:
@@ -139,7 +142,7 @@ class Attempt:
     def _glue(self, part: Kept) -> tuple[str, str]:
         """The spaces that part a stand-in from the words that touch it."""
         before, after = self._sentence[: part.start][-1:], self._sentence[part.end :][:1]
-        return " " * before.isalnum(), " " * after.isalnum()
+        return " " * (before.isalnum() or before == VALUE), " " * after.isalnum()
 
     def located(self, draft: str) -> tuple[dict[Kept, tuple[int, int]], list[Edit]]:
         """Where the draft has each part, and what else in it is ours and must go."""
@@ -165,8 +168,11 @@ class Attempt:
                 before, after = (
                     f"{space}?" * bool(space and own.isalnum()) for space in self._glue(part)
                 )
-                take(before + _whole_word(own) + after, part)
-                take(f" ?{_whole_word(own)}")
+                take(
+                    before + r"(?<!\d[ ,.])" * own.isdecimal() + _whole_word(own, "") + after, part
+                )
+                if not own.isdecimal():  # the model may have written that number for another
+                    take(f" ?{_whole_word(own, '')}")
         for part in longest_first:  # a draft may also spell a code out
             if part.is_put_back and part not in places:
                 take(_whole_word(part.text), part)

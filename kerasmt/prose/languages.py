@@ -1,6 +1,7 @@
 """A language's conventions, from the libraries that keep them. Each is imported on first use."""
 
 import functools
+import unicodedata
 from typing import Any, NamedTuple
 
 
@@ -68,5 +69,7 @@ class Language(NamedTuple):
 
     def spaced(self, mark: str) -> str:
         """A last mark, with a space before it where the language has one."""
+        if self.tag and self.has_spaces_after_stops:
+            mark = unicodedata.normalize("NFKC", mark)  # which makes a wide mark narrow
         is_tall = self.code == "fr" and mark.strip()[:1] in (":", ";")
         return " " * is_tall + mark.strip() if self.tag else mark

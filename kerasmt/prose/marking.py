@@ -8,13 +8,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import regex
 
 from kerasmt.prose.spans import EMOJI, MARKUP, QUOTE, VALUE, Edit, Span
 
 Place = tuple[int, int]
 
 _MARK = re.compile(f"[{MARKUP}{EMOJI}{QUOTE}]")
-_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]++|[\w\ue000-\uf8ff]")
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Co}]|(?<![^\s(])[-−]?\d++(?:[.,:]\d++|\s\d{3}\b)*+(?!\w)"
+    r"|[\w--\p{Han}\p{Hiragana}\p{Katakana}]++(?:(?:['’]|(?<=\d)[.,](?=\d))\w++)*+",
+    regex.VERSION1,
+)
 _PUNCTUATION = re.compile(r"(?: ?[^\w\s]++)?")
 # These were chosen on newstest2011.
 _MOST_EVIDENCE, _COPY_EVIDENCE = 15.0, 3.0  # nats
@@ -64,7 +69,7 @@ def taken_out(masked: str, spans: Sequence[Span]) -> tuple[str, Mark]:
         leads = span.side > 0 if span.side else plain[-1:] in " " and bool(_WORD.match(following))
         if span.kind == MARKUP and span.side < 0 and len(stack) > 1:
             pair = stack.pop()
-            pair.end, pair.closer = len(plain), text
+            pair.start, pair.end, pair.closer = min(pair.start, len(plain)), len(plain), text
         else:
             stack[-1].inside.append(Mark(len(plain), len(plain), text * leads, text * (not leads)))
             stack += stack[-1].inside[-1:] * (span.kind == MARKUP and span.side > 0)

@@ -1,44 +1,36 @@
 """Amounts, compared by their values under each language's conventions."""
 
-import contextlib
-import functools
 import re
-from collections import Counter, defaultdict
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import regex
+
+from kerasmt.prose import units
 from kerasmt.prose.languages import Language
 
-DIGIT = re.compile(r"\d")
-
-_ENGLISH = Language("en")
-_CURRENCIES = "$€£¥₹₩₪₫₱"
-_AMOUNT = re.compile(
-    rf"(?P<sign>(?<![^\s(=:\[])(?<!\d )[-−–] ?)?(?P<currency>[{_CURRENCIES}] ?[-−]?)?"
+_AMOUNT = regex.compile(
+    r"(?P<sign>(?<![\p{Latin}\d)%.,-]|\d )[-−–] ?)?(?:(?P<currency>\p{Sc}|\b[A-Z]{3}(?= )) ?)?"
+    r"(?P<inner_sign>(?<=\p{Sc})[-−])?"
     r"(?P<digits>(?:\d{1,3}+(?: \d{3}(?!\d))++|\d++|(?<![\w.,])(?=\.\d))(?:[.,'٫٬]\d++)*+)(?<=\d)"
-    r"(?P<clock>(?::(?P<minutes>\d\d))? ?(?P<half>[AaPp])\.? ?[Mm]\b)?"
+    r"(?P<clock>(?::\d\d)? ?(?P<half>[AaPp])\.? ?[Mm]\b)?"
 )
-_WORDS_AFTER = re.compile(r"([ -]?)([^\s\d,;:!?()\"'.-]{1,20}+)( [^\W\d]{1,20}+)?")
-# A library knows no words after which "4.2" is a name, and not a quantity.
+_WORDS_AFTER = regex.compile(
+    r"([ -]?)(?:(?<=\p{L} )(?:de |d'|of ))?"
+    r"(\p{Han}|°\s?[CF]\b|[\p{L}²³]{1,20}+(?:/\p{L}++)?(?!')|[\p{S}%‰])( \p{L}{1,20}+)?"
+)
+_BEFORE_A_LATE_HOUR = re.compile(r"\D{1,5}\d[\d:.]{0,4} ?[Pp]\.? ?[Mm]\b")  # "3 to 5 p.m."
+# No library knows the words after which "4.2" is a name, and not a quantity.
 _LABEL = re.compile(
-    r"(?:(?i:\b(?:v|version|release|section|chapter|chapitre|article|clause|figure|table|tableau"
-    r"|paragraphe?|step|étape))|§|(?<=\w )[A-Z]\w++) ?$"
+    r"(?:(?i:\b(?:v|version|release|section|chapter|chapitre|article|clause|figure|fig\.|table"
+    r"|tableau|paragraphe?|step|étape)s?)(?: [\d.]++,? \w{2,3})?|§|(?<=\w )[A-Z][a-z]\w++) ?$"
 )
-_NOT_UNITS = {
-    "a",
-    "c",
-    "in",
-    "pc",
-    "point",
-    "points",
-    "rd",
-    "s",
-    "st",
-}  # far more often plain words
 _ALIKE = str.maketrans("μ’", "µ'")
-_ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 
-Reading = tuple[Any, ...]
+Reading = tuple[Decimal, ...]
 
 
 class Amount(NamedTuple):
@@ -49,172 +41,156 @@ class Amount(NamedTuple):
     text: str
     digits: str
     readings: list[Reading]
-    units: frozenset[str]
-    is_label: bool
+    unit: str = ""  # as it is written
+    meanings: frozenset[str] = frozenset()
+    is_label: bool = False  # then its very digits must stay
 
     @property
     def values(self) -> set[Decimal]:
         return {value for reading in self.readings for value in reading}
 
-
-@functools.cache
-def _words_after_numbers(language: Language) -> tuple[dict[str, set[str]], dict[str, int]]:
-    """The units that each word or symbol may mean, and the factors of words like "million"."""
-    locale, units, factors = language.locale or _ENGLISH.locale, defaultdict(set), {}
-    for code, symbol in _ENGLISH.locale.currency_symbols.items():
-        if symbol in _CURRENCIES:
-            name = locale.currencies.get(code, code).lower().split()
-            for form in (symbol, code, name[0], name[-1], f"{name[0]}s", f"{name[-1]}s"):
-                units[form].add(code)
-    for unit, lengths in locale._data["unit_patterns"].items():  # Babel has no list of them
-        for pattern in (*lengths.get("long", {}).values(), *lengths.get("short", {}).values()):
-            units[" ".join(pattern.replace("{0}", "").replace("μ", "µ").split())].add(unit)
-    british = [Language("en-GB").locale] * (language.code == "en")
-    for formats in (one.compact_decimal_formats for one in (locale, *british)):
-        for patterns in (each for length in formats.values() for each in length.values()):
-            for size, number in patterns.items():
-                factor = int(size) // 10 ** max(number.pattern.count("0") - 1, 0)
-                factors[number.suffix[0].strip().lower()] = factor
-    return {k: v for k, v in units.items() if k not in _NOT_UNITS}, factors
+    def __str__(self) -> str:
+        return self.text if self.unit in self.text else f"{self.text} {self.unit}"
 
 
 def _separators(language: Language) -> list[tuple[str, str]]:
     """Each possible decimal mark, with the marks that may group digits."""
-    if not language.locale:
-        return [(".", ", '٬"), (",", ". '"), ("٫", "٬")]
-    decimal = language.locale.number_symbols["latn"]["decimal"]
-    return [(decimal, ".,".replace(decimal, "") + " '"), ("٫", "٬")]
+    marks = language.locale.number_symbols["latn"]["decimal"] if language.locale else ".,"
+    return [(mark, ".,٬ '".replace(mark, "")) for mark in (*marks, "٫")]
 
 
 def _readings(digits: str, language: Language) -> list[Reading]:
     found: list[Reading] = []
     for decimal, groups in _separators(language):
         whole = rf"\d*|[^\D0]\d{{0,2}}(?:[{groups}]\d\d)*(?:[{groups}]\d{{3}})+"
-        if number := re.fullmatch(rf"({whole})(?:[{decimal}](\d+))?", digits):
+        number = re.fullmatch(rf"({whole})(?:[{decimal}](\d+))?", digits)
+        if number and (decimal != "٫" or "٫" in digits):
             found.append((Decimal(re.sub(r"\D", "", f"0{number[1]}") + f".{number[2] or 0}"),))
     parts = re.findall(r"\d+", digits)
     if not found and len(parts) <= 2:  # another language's decimal mark, where none is mistaken
         found.append((Decimal(".".join(["0", *parts][-2:])),))
-    if not found or re.fullmatch(r"[012]?\d\.[0-5]\d", digits):  # a date, a list or a time
+    may_be_two = " " in digits and language.code == "en"
+    if not found or may_be_two or re.fullmatch(r"[012]?\d\.[0-5]\d", digits):  # or a date or a time
         found.append(tuple(map(Decimal, parts)))
     return found
 
 
-def _amount(match: re.Match[str], language: Language, reads_words: bool) -> Amount:
-    text, digits, end = match.string, match["digits"], match.end()
-    readings, (units, factors) = _readings(digits, language), _words_after_numbers(language)
-    own, value = set(units.get((match["currency"] or " ")[0], ())), readings[0][0]
+def _other_readings(match: regex.Match, value: Decimal) -> Iterator[Reading]:
+    """What a bare number may stand for as an hour, a decade or the end of a range of years."""
+    text, digits = match.string, match["digits"]
+    if len(digits) <= 2 and _BEFORE_A_LATE_HOUR.match(text, match.end()):
+        yield (value + 12,)
+    if len(digits) <= 4 and digits.endswith("0") and text.startswith("s", match.end()):
+        yield from ((value % 100,), (value + 1900,))
+    if len(digits) == 2 and (year := re.search(r"(\d\d)\d\d[-/–]$", text[: match.start()][-5:])):
+        yield (Decimal(year[1] + digits),)
+
+
+def _factor_and_unit(
+    text: str, end: int, language: Language, knows_words: bool
+) -> tuple[int, str, int]:
+    """What the words after a number multiply it by, their unit, and the end of a symbol for it."""
+    known, factors, factor = units.units(language), units.factors(language), 1
+    after = _WORDS_AFTER.match(text, end)
+    while knows_words and after and after[2].lower() in factors and factor < 10**12:
+        if regex.match(r"[A-Za-z]\b(?!\p{Sc})", text, pos=after.start(2)):  # "5m" may be metres
+            return factor * factors[after[2].lower()], after[2], after.end(2)
+        factor, after = factor * factors[after[2].lower()], _WORDS_AFTER.match(text, after.end(2))
+    if after:
+        phrase, word = after[2] + (after[3] or ""), after[2]
+        is_symbol = len(word) < 4 or "/" in word
+        if knows_words and after[3] and phrase in known:
+            return factor, phrase, end
+        is_unit = word.partition("/")[0] in known or unicodedata.category(word[0]) == "Sc"
+        if is_unit and (knows_words or is_symbol):
+            return factor, word, after.end(2) if is_symbol and factor == 1 else end
+    return factor, "", end
+
+
+def _amount(match: regex.Match, language: Language, knows_words: bool) -> Amount:
+    text, digits, (start, end) = match.string, match["digits"], match.span()
+    readings, unit = _readings(digits, language), match["currency"] or ""
+    if unit.isalpha() and unit not in units.units(language):
+        start, unit = match.start("digits"), ""
+    value, before = readings[0][0], text[:start][-40:]
     if match["clock"]:
         hour, *minutes = map(Decimal, re.findall(r"\d+", digits + match["clock"]))
         late = hour % 12 + 12 * (match["half"] in "Pp") if hour < 24 else hour
         readings = [(each, *filter(None, minutes)) for each in (late, hour)]
-    elif after := _WORDS_AFTER.match(text, end):
-        gap, word, second = after[1], after[2], after[3] or ""
-        forms = (word + second, word, word.lower()) if reads_words or len(word) < 4 else ()
-        named = next((units[form] for form in forms if form in units), set())
-        if reads_words and (factor := factors.get(word.lower())):
-            readings = [(value * factor,)] + readings * (len(word) == 1)  # "5m" may be metres
-        elif word == "s" and not gap and len(digits) <= 4 and digits.endswith("0"):  # a decade
-            readings += [(value % 100,), (value + 1900,)]
-        else:
-            own = own or named
-            end = after.end(2) if named and len(word) < 4 else end
-    if len(digits) == 2 and (year := re.search(r"(\d\d)\d\d[-/–]$", text[: match.start()][-5:])):
-        readings.append((Decimal(year[1] + digits),))
-    if sign := (match["sign"] or "") + (match["currency"] or "")[1:].strip():
-        readings = [(-one[0], *one[1:]) for one in readings] + readings * sign.endswith(" ")
-    is_label = bool(
-        re.fullmatch(r"\d+\.\d\d?", digits)
-        and (match[0], own, readings[0]) == (digits, set(), (value,))
-        and _LABEL.search(text[: match.start()][-30:])
+    else:
+        factor, word, end = _factor_and_unit(text, end, language, knows_words)
+        readings += _other_readings(match, value)
+        if factor > 1:
+            is_unsure = not unit and word.lower() in units.factors(language)
+            readings = [(value * factor,), *(readings if is_unsure else ())]
+        unit = unit or word
+    negative = [(-first, *rest) for first, *rest in readings]
+    if sign := match["sign"] or match["inner_sign"]:
+        readings = negative + readings if sign.endswith(" ") else negative  # it may be a dash
+    elif before.endswith(("minus ", "moins ")):
+        readings += negative
+    is_numbered = re.fullmatch(r"\d+\.\d[1-9]?", digits) and _LABEL.search(before)
+    is_label = bool(is_numbered or re.fullmatch(r"0\d\d+", digits)) and readings[0] == (value,)
+    meanings = frozenset(units.units(language).get(unit, {unit}) if unit else ())
+    return Amount(
+        start, end, text[start:end], digits, readings, unit, meanings, is_label and not unit
     )
-    span = match.start(), end
-    return Amount(*span, text[slice(*span)], digits, readings, frozenset(own), is_label)
 
 
 def amounts(text: str, language: Language, other: Language) -> list[Amount]:
-    """Words after a number are read only if the words of both languages are known."""
-    if not DIGIT.search(text):
+    """The words after a number are read only if those of both languages are known."""
+    if not re.search(r"\d", text):
         return []
-    text, reads_words = re.sub(r"\s", " ", text).translate(_ALIKE), language.locale and other.locale
-    found = (match for match in _AMOUNT.finditer(text) if match["digits"] != "00")
-    return [_amount(match, language, bool(reads_words)) for match in found]
+    found = _AMOUNT.finditer(re.sub(r"\s", " ", text).translate(_ALIKE))
+    knows_words = bool(language.locale and other.locale)
+    return [_amount(match, language, knows_words) for match in found if match["digits"] != "00"]
 
 
 def written(amount: Amount, source: Language, target: Language) -> str:
     """The amount, with the target language's separators."""
     value, *others = _readings(amount.digits, source)[0]
-    if (
-        others
-        or amount.is_label
-        or amount.digits.isdecimal()
-        or not source.locale
-        or not target.locale
-    ):
+    is_plain = others or amount.is_label or amount.digits.isdecimal()
+    if is_plain or not (source.locale and target.locale):
         return amount.text
+    is_whole = source.locale.number_symbols["latn"]["decimal"] not in amount.digits
     symbols = target.locale.number_symbols["latn"]
-    plain = (
-        f"{value:,f}"
-        if source.locale.number_symbols["latn"]["decimal"] in amount.digits
-        else f"{value:,.0f}"
-    )
     marks = {ord(","): re.sub(r"\s", " ", symbols["group"]), ord("."): symbols["decimal"]}
-    return amount.text.replace(amount.digits, plain.translate(marks))
-
-
-@functools.lru_cache(maxsize=4096)
-def _in_words(value: int, language: Language) -> re.Pattern[str]:
-    """A number as its language spells it, as a month, or as a Roman numeral."""
-    from unicode_rbnf import FormatPurpose, RbnfEngine
-
-    words = set()
-    for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):
-        with contextlib.suppress(Exception):  # it has no one class for what it cannot spell
-            spelt = RbnfEngine.for_language(language.code or "en").format_number(value, purpose)
-            words.update(spelt.text_by_ruleset.values())
-    if 0 < value <= 12:
-        words.add((language.locale or _ENGLISH.locale).months["format"]["wide"][value])
-    # A longer word may take an ending, as "vingtaine" does.
-    forms = [re.sub(r"\\?[ \xad-]", r"\\W?", re.escape(w)) + r"\b" * (len(w) < 4) for w in words]
-    roman = rf"|\b{'X' * (value // 10)}{_ROMAN[value % 10]}(?:è?m?e)?\b" if 1 < value < 40 else ""
-    return re.compile(rf"\b(?i:{'|'.join(forms) or '(?!)'}){roman}")
+    digits = f"{value:,f}".removesuffix(".0") if is_whole else f"{value:,f}"
+    return amount.text.replace(amount.digits, digits.translate(marks))
 
 
 def _unmatched(
     own: list[Amount], others: list[Amount], text: str, language: Language
-) -> list[Amount]:
-    """Those of `own` whose values are neither among `others` nor spelt out in their `text`."""
+) -> Iterator[Amount]:
+    """Those of `own` whose value or unit is not among `others`, or spelt out in their `text`."""
     counts = Counter(value for amount in others for value in amount.values)
 
     def is_there(value: Decimal) -> bool:
         is_spellable = abs(value) < 10**13 and value == int(value)
-        return counts[value] > 0 or (
-            is_spellable and bool(_in_words(int(value), language).search(text))
-        )
+        return counts[value] > 0 or (is_spellable and units.is_spelt(int(value), text, language))
 
-    missing = []
     for amount in own:
         reading = next((each for each in amount.readings if all(map(is_there, each))), ())
         counts.subtract(reading)
-        missing += [amount] * (not reading)
-    return missing
+        if not (reading and _agrees(amount, others, text, language)):
+            yield amount
 
 
-def _keeps_unit(amount: Amount, drafted: list[Amount], draft: str, language: Language) -> bool:
-    same = [one for one in drafted if one.values & amount.values]
+def _agrees(amount: Amount, others: list[Amount], text: str, language: Language) -> bool:
+    """Whether an amount whose value is in `text` has its form and its unit there too."""
+    same = [one for one in others if one.values & amount.values]
     if amount.is_label:
-        return any(one.digits == amount.digits for one in drafted)
-    if not amount.units or any(one.units & amount.units for one in same):
+        return any(one.digits == amount.digits for one in same)
+    if not amount.unit or any(one.meanings & amount.meanings for one in same):
         return True
-    if same and all(one.units for one in same) and language.locale:
+    if len(amount.unit) == 1 and any(
+        one.readings[0] == amount.readings[0] != amount.readings[-1] for one in same
+    ):
+        return True  # the letter was a factor
+    if same and all(one.unit for one in same):
         return False
-    units = _words_after_numbers(language)[0]
-    symbol = re.escape(amount.text.replace(amount.digits, "").strip(" -−–") or "\0")
-    forms = (re.escape(form).replace(r"\ ", " ?") for form in units if units[form] & amount.units)
-    is_named = re.search(
-        rf"(?<![^\W\d])(?:{'|'.join((symbol, *forms))})(?![^\W\ds])|\${symbol}", draft
-    )
-    return bool(is_named) or any(unit.startswith("duration") for unit in amount.units)
+    is_named = units.is_named(amount.meanings, amount.unit, text, language)
+    return is_named or not units.is_sure(amount.unit, amount.meanings)
 
 
 def differences(
@@ -222,6 +198,7 @@ def differences(
 ) -> tuple[list[Amount], list[Amount]]:
     """Those of the text's amounts that the draft loses or changes, and those that it invents."""
     drafted = amounts(draft, target, source)
-    lost = _unmatched(given, drafted, draft, target)
-    lost = [one for one in given if one in lost or not _keeps_unit(one, drafted, draft, target)]
-    return lost, _unmatched(drafted, given, text, source)
+    lost = list(_unmatched(given, drafted, draft, target))
+    changed = {value for amount in lost for value in amount.values}
+    unlabelled = [one._replace(is_label=False) for one in drafted if changed.isdisjoint(one.values)]
+    return lost, list(_unmatched(unlabelled, given, text, source))

@@ -9,7 +9,7 @@ from kerasmt.prose.languages import Language
 from kerasmt.prose.marking import Place, word_places
 from kerasmt.prose.spans import Edit
 
-_ELIDES = re.compile(r"\b(?:[dljmnst]e|la|que) [aàâeéèêiîoôu]$", re.IGNORECASE)
+_ELIDES = re.compile(r"(?i)(?<![\w-])(?:[dljmnst]e|la|que) \0(?!onz|oui)[aàâeéèêiîoôœu]")
 
 
 def _guessed_place(part: Kept, source: str, draft: str) -> tuple[int, str]:
@@ -38,6 +38,6 @@ def restored(
             text = with_first_letter(text, str.upper)
         # A model that was shown a stand-in could not know how the term begins.
         is_french_term = part.kind == TERM and target.code == "fr" and start < end
-        if is_french_term and _ELIDES.search(draft[:start][-5:] + text[0]):
+        if is_french_term and _ELIDES.search(f"{draft[:start][-5:]}\0{text}"):
             start, text = start - 2, f"'{text}"
         yield start, end, spacing.format(text)

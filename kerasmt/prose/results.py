@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -66,7 +66,7 @@ def delivered(found: list[Translation], is_one: bool, details: bool) -> Any:
 class Model(NamedTuple):
     """All that the layer knows of what translates. A word of few tokens is common; 0 is unknown."""
 
-    search: Callable[[list[str], list[str]], Sequence[Iterable[Draft]]]  # sources and prefixes
+    search: Callable[[list[str], list[str]], Sequence[Sequence[Draft]]]  # sources and prefixes
     source: Language = Language(None)
     target: Language = Language(None)
     source_tokens: Callable[[str], int] = lambda word: 0

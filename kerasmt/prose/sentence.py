@@ -10,7 +10,7 @@ import numpy as np
 from kerasmt.corpora.errors import excerpt
 from kerasmt.folding import folded
 from kerasmt.prose import checks, keeping, marking, numbers, quotations
-from kerasmt.prose.form import Form
+from kerasmt.prose.form import Form, in_capitals
 from kerasmt.prose.glossary import Glossary
 from kerasmt.prose.keeping import CODE, NUMBER, TERM, Attempt, Kept
 from kerasmt.prose.restoring import restored
@@ -19,7 +19,7 @@ from kerasmt.prose.spans import VALUE, Edit, Span, edited
 
 _SHARE_LEFT_BY_A_WARNING = 0.95  # a smaller share ranked the sentences of newstest2011 worse
 _LIGATURES = {ord(one): unicodedata.normalize("NFKC", one) for one in "ﬀﬁﬂﬃﬄﬅﬆ"}
-_BROKEN_WORD = re.compile(r"\b([^\W\d_]++)-[^\S\n]*+\n\s*+([^\W\d_]++)")
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]++)-[^\S\n]*+\n\s*+(?!and |or |et |ou )([^\W\d_]++)")
 
 
 class _Reading(NamedTuple):
@@ -95,7 +95,7 @@ class Sentence:
         words = edited(_blanked(draft.text, [*codes, *spare]), others)
 
         gone = [part for part in self._parts if part not in places]
-        missing = [part for part in self._watched if keeping.is_missing(part, words)]
+        missing = [part for part in self._watched if keeping.is_missing(part, self._words, words)]
         lost = gone + [p for p in missing if keeping.is_lost(p, self._form.shown, draft, model)]
         changed, invented = numbers.differences(self._words, self._amounts, words, *languages)
         warnings = [*checks.doubts(attempt.source, draft), *checks.of_numbers(changed, invented)]
@@ -146,6 +146,6 @@ class Sentence:
         edits = [*best.spare, *restored(text, best.places, gone, form, target)]
         edits += quotations.matching_pairs(self._masked, _blanked(text, edits), target)
         edits += marking.placed(self._marks, form.written, text, 0, len(text))
-        result = edited(text, edits, str.upper if form.is_capitals and not self._prefix else str)
+        result = edited(text, edits, in_capitals if form.is_capitals and not self._prefix else str)
         confidence = best.draft.confidence * _SHARE_LEFT_BY_A_WARNING ** len(best.warnings)
         return Translation(result.strip(" "), confidence, best.warnings)

@@ -51,12 +51,13 @@ _PATTERNS = {
         rf"\[!\[[^\[\]]*+\]{_LINK}\]{_LINK}|\[\[[^\[\]]++\]\]|[\[(](?i:y(?:es)?/no?)[\])]|\[\w(?:/\w)++\]",
         rf"%[A-Z][A-Z\d_]++%|(?<!\d)(?:{_PRINTF}|%L?\d++)|{_PRINTF}(?![^\W\d])|%%",
         r"[$%#]?\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}|(?<![^\s(\"']):[a-z]\w++:?",
+        r"(?<!\d)\d++<su[bp]>[^<]{1,9}</su[bp]>",
         r"\$[A-Za-z_]\w*+|\$\([^()]*+\)|&(?:[a-zA-Z]++|#x?\w++);|\\[nrt]",
     ),
     "argument": (r"\$\d(?![.,]?\w| [bm]illion)",),
     "opener": (
-        rf"(?<![\w\]])!?\[(?=[^\[\]]*+\]{_LINK})|%<",
-        r"(?<![\w*~])(?:\*{1,3}+|~~|_{1,2}+(?![a-z]++__|[a-z]\w*+(?<!_)\b(?![^_\n]{0,200}_\b)))(?=[^\s*_])",
+        rf"(?<![\w\]])!?\[(?=[^\[\]]*+\]{_LINK})|%<(?=[^<>]*+>(?<=%>))",
+        r"(?<![\w*~])(?:\*{1,3}+|~~|_{1,2}+(?![a-z]++__|[a-z]\w*+(?<!_)\b(?![^_\n]{0,200}_(?![\w*]))))(?=[^\s*_])",
     ),
     "closer": (rf"\]{_LINK}|%>|(?<=[^\s*_])(?:\*{{1,3}}+|~~|_{{1,2}}+)(?![\w*])",),
     "address": (
@@ -78,7 +79,8 @@ _PATTERNS = {
         r"(?<![\w-])[A-Z]{2,}+-\d++(?:-[A-Z\d]++)++\b|(?<!\w)_++[A-Za-z]\w*+(?:\(\))?",
         r"(?a:\b(?:[^\W_]++(?:(?:_[_*]*+|::)[^\W_]++)++|[a-z]{2,}+[A-Z]\w*+|0x\w++|\w{40,}+"
         r"|\w++(?=\(\))|[a-z]++\d\w{2,}+|\d++[a-z]++\d\w{3,}+"
-        r"|(?<!\d\.)(?!\d{1,3}(?:\.\d{3})++(?!\.?\d))\d++(?:\.\d++){2,}+)(?:\(\))?)(?u:(?!\w))",
+        r"|(?<!\d\.)(?!(?:\d{1,3}(?:\.\d{3})++|\d\d?\.\d\d?\.\d{4})(?!\.?\d))"  # no number or date
+        r"\d++(?:\.\d++){2,}+)(?:\(\))?)(?u:(?!\w))",
     ),
     "emoji": (rf"{_PICTURE}(?:\u200d{_PICTURE})*+|\p{{Regional_Indicator}}++|[\d#*]\ufe0f?\u20e3",),
 }
@@ -145,7 +147,7 @@ def _usual_spans(text: str) -> Iterator[Span]:
     has_arguments = any(match["argument"] in ("$0", "$1") for match in matches)
     for at, match in enumerate(matches):
         group, found, (start, end) = match.lastgroup, match[0], match.span()
-        is_stray = group in ("opener", "closer") and at not in sides and found[0] != "%"
+        is_stray = group in ("opener", "closer") and at not in sides
         if (
             is_stray
             or (found[0] == "&" and decoded(found) != found)

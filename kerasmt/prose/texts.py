@@ -19,8 +19,8 @@ from kerasmt.prose.spans import MASK, Patterns, Span
 
 _CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
 _INVISIBLE = re.compile(INVISIBLE)
-_LEAD = regex.compile(r"(?:\s|[*#_•·\p{So}\p{Sm}-](?!\.?\d))*+")
-_TAIL = regex.compile(r"(?r)[\s*=~#|_>•→-]*+")
+_LEAD = regex.compile(r"(?:[\s*_•·→\p{So}]|[#\p{Sm}–-](?! ?\p{Sc}?\.?\d))*+")
+_TAIL = regex.compile(r"(?r)(?:[\s*=~#|_>•→]|(?<!\w)-)*+")
 
 
 def _outside_terms(found: list[Span], text: str, glossary: Glossary) -> list[Span]:
@@ -151,10 +151,13 @@ def translate(
     def search(sources: list[str], prefixes: list[str]) -> list[list[Draft]]:
         if len(found := function(sources)) != len(sources):
             raise ValueError(f"The function gave {len(found):,} translations of {len(sources):,}.")
-        lists = ([each] if isinstance(each, str | Draft) else each for each in found)
+        lists = [each if isinstance(each, list) else [each] for each in found]
+        if wrong := [one for each in lists for one in each if not isinstance(one, str | Draft)]:
+            raise TypeError(f"The function must give strings or drafts, not {wrong[0]!r:.40}.")
         return [[Draft(one) if isinstance(one, str) else one for one in each] for each in lists]
 
-    model = Model(search, *map(Language, checked_languages(languages) or ()))
+    source, target = checked_languages(languages) or (None, None)
+    model = Model(search, Language(source), Language(target))
     given = [texts] if isinstance(texts, str) else list(texts)
     found = translate_texts(model, given, glossary, protect)
     return delivered(found, isinstance(texts, str), details)

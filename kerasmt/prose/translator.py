@@ -107,7 +107,8 @@ class TextTranslator:
         knows_marks = source.prose and target.prose
         model = Model(
             search,
-            *map(Language, self.languages or (None, None)),
+            Language(self.languages[0] if self.languages else None),
+            Language(self.languages[1] if self.languages else None),
             functools.cache(source.tokens_in),
             functools.cache(target.tokens_in),
             knows_marks,

@@ -51,7 +51,9 @@ def marked(inner):
 
 
 MARKED = st.recursive(
-    st.sampled_from([*WORDS, "golf<x/>", "{name}", "hotel. India"]), marked, max_leaves=8
+    st.sampled_from([*WORDS, "golf<x/>", "{name}", "a<i></i>", "hotel. India"]),
+    marked,
+    max_leaves=8,
 )
 
 

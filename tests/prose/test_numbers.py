@@ -26,6 +26,15 @@ RIGHT = [
     ("The disk has 16 GB.", "Le disque a 16 Go."),
     ("It was in the 1990s.", "C'était dans les années 90."),
     ("Read section 4.2 now.", "Lisez la section 4.2 vite."),
+    ("I read 5 books.", "J'ai lu 5 livres."),
+    ("In 2012 the firm shut.", "En 2012 l'entreprise a fermé."),
+    ("It costs USD 4.50.", "Il coûte 4,50 dollars."),
+    ("It costs $5m.", "Il coûte 5 M$."),
+    ("It is 5 metres or 5 per cent.", "C'est 5 mètres ou 5 %."),
+    ("It is 20°C or -5.", "Il fait 20 degrés ou moins 5."),
+    ("It weighs 5 kg.", "Il pèse 5 kilos."),
+    ("We go from 3 to 5 p.m.", "On y va de 15 h à 17 h."),
+    ("We go on 15 March 2024.", "On y va le 15.03.2024."),
     ("The WiFi is down.", "Le Wi-Fi est en panne."),
 ]
 
@@ -62,6 +71,17 @@ LOST, INVENTED, SYMBOL = "number lost", "number invented", "symbol lost"
         ("Take 50 µg of it.", "Prenez-en 50 g.", [LOST]),
         ("It has 25 m² in all.", "Il a 25 m en tout.", [LOST]),
         ("Take 2 mg for 5 days.", "Prenez 5 mg pendant 2 jours.", [LOST, LOST]),
+        ("It is 5 million dollars.", "C'est 5 millions d'euros.", [LOST]),
+        ("It costs CHF 50.", "Il coûte 50 €.", [LOST]),
+        ("Take 5 mg/kg.", "Prenez 5 mg.", [LOST]),
+        ("Take 5 mcg.", "Prenez 5 mg.", [INVENTED]),
+        ("Take 20 pills.", "Prenez vingt-cinq pilules.", [LOST]),
+        ("Take 100 pills.", "Des pilules au centre.", [LOST]),
+        ("You may take pills.", "Prenez 5 pilules.", [INVENTED]),
+        ("The code is 0420.", "Le code est 420.", [LOST]),
+        ("It has 10⁶ cells.", "Il a 10 cellules.", [SYMBOL]),
+        ("Let A < 5 and B < 6.", "Soit A < 5 et B > 6.", [SYMBOL]),
+        ("≥ 18 is the age.", "L'âge est 18.", [SYMBOL]),
         ("It must be ≥ 18.", "Il doit être 18.", [SYMBOL]),
         ("It must be < 5.", "Il doit être 5.", [SYMBOL]),
         ("Add ½ cup of it.", "Ajoutez une tasse.", [SYMBOL]),
@@ -72,6 +92,17 @@ LOST, INVENTED, SYMBOL = "number lost", "number invented", "symbol lost"
 def test_a_wrong_draft_stands_with_a_warning_if_there_is_no_other(text, draft, doubts):
     found = answering(draft, text, languages=EN_FR)
     assert (found.text, kinds(found)) == (draft, doubts)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "draft"),
+    [
+        ("de", "It is $5 million for 5 km.", "Es sind 5 Mio. Dollar für 5 Kilometer."),
+        ("zh", "Take 3 of 50,000.", "取5万中的三片。"),
+    ],
+)
+def test_other_languages_have_their_own_words(language, text, draft):
+    assert answering(draft, text, languages=("en", language)).warnings == []
 
 
 def test_a_later_draft_that_keeps_the_value_is_taken():

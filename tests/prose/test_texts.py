@@ -152,6 +152,8 @@ def test_the_model_never_sees_a_span(span):
         "Go to St. John Hospital, it is -5 there.",
         "See **the [big](http://a.b/c) book** and _the rest_ of it.",
         "We drink H<sub>2</sub>O 🙂 and 👩🏽‍🚀 un<b>believ</b>ably, 🇫🇷 \ue011 often.",
+        "It is <b>5%</b> of 10<sup>3</sup>, in %<quotes%>.",
+        "iPhone users are 5'10\" tall, and choose a) red or b) blue.",
         "It is (-1 indicates no limit) at +44 (0)20 7946 0958.",
     ],
 )
@@ -321,7 +323,14 @@ def test_layout_stays_and_each_sentence_is_shown_once(text, sources):
 @pytest.mark.parametrize(
     ("language", "sentences"),
     [
-        ("fr", ["Le Pr. Martin est là.", "J.-P. Sartre va p. ex. Paris le 3 janv. 1950.", "Oui."]),
+        (
+            "fr",
+            [
+                "Le Pr. Martin voit le Dr. Roy.",
+                "J.-P. Sartre va p. ex. Paris le 3 janv. 1950.",
+                "Oui.",
+            ],
+        ),
         ("de", ["Am 3. Mai kam z.B. Hr. Roy.", "Gut."]),
         ("el", ["Τι κάνεις;", "Καλά."]),
         ("ur", ["یہ ہے۔", "وہ ہے۔"]),
@@ -345,12 +354,20 @@ def test_the_source_language_chooses_the_sentence_rules(language, sentences):
         (None, "你好。再见。", "Hello.", "Hello. Hello."),
         (("en", "zh"), "Hello. Bye.", "你好。", "你好。你好。"),
         (EN_FR, 'Say "yes" now.', 'Dis "oui ».', 'Dis "oui".'),
+        (EN_FR, "Say “a ‘b’ c” now.", 'Dis « a "b" c ».', 'Dis « a "b" c ».'),
+        (EN_FR, "TAKE 50 MICROGRAMS.", "Prenez 50 µg.", "PRENEZ 50 µg."),
+        (EN_FR, "Save The Image", "Enregistrer l'image.", "Enregistrer l'image"),
+        (EN_FR, "Pens and so on", "Stylos, etc.", "Stylos, etc."),
+        (("zh", "en"), "名称：", "Name.", "Name:"),
+        (("en", "de"), "house", "Haus.", "Haus"),
+        (EN_FR, "Hi {name}, see TOM.", "Salut Tom, vois TOM.", "Salut {name}, vois TOM."),
+        (EN_FR, "Pay now[1] 2,500.75.", "Payez 2 500,75.", "Payez 2 500,75[1]."),
         (EN_FR, "Say “yes” now.", 'Dis "oui".', "Dis «\xa0oui\xa0»."),
         (FR_EN, "Dis « oui » vite.", 'Say "yes".', "Say “yes”."),
         (("en", "de"), "“Go. Go now.”", "Geh.", "„Geh. Geh.“"),
     ],
 )
-def test_the_target_language_chooses_spaces_and_quotation_marks(languages, text, draft, result):
+def test_a_draft_gets_the_sources_form_in_the_target_languages_way(languages, text, draft, result):
     assert answering(draft, text, languages=languages).text == result
 
 
