@@ -87,7 +87,7 @@ def scale() -> dict[str, dict[str, float]]:
             path = Path(folder, f"{count}.jsonl")
             with path.open("w") as file:
                 file.writelines(
-                    f"{json.dumps(pair)}\n" for pair in islice(text.training_text(), count)
+                    f"{json.dumps(pair)}\n" for pair in islice(text.prepared("europarl"), count)
                 )
             cost = measure(
                 [

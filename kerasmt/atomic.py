@@ -1,13 +1,18 @@
-"""Writing under a temporary name, so that a crash never leaves half a file."""
+"""Writing under a temporary name, so that a crash never leaves half a file or half a model."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import filelock
+
 STAGING_PREFIX = ".partial-"
+
+# A staging folder has a lock, which its writer holds, and the files under one of two names.
+_LOCK, _UNFINISHED, _WHOLE = "kerasmt.lock", "unfinished", "whole"
 
 
 @contextmanager
@@ -16,12 +21,31 @@ def _staging_folder(parent: Path | None, destination: Path) -> Iterator[Path]:
     try:
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=parent) as folder:
-            yield Path(folder)
+            recover(parent)
+        with (
+            tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=parent) as folder,
+            filelock.FileLock(Path(folder, _LOCK)),
+        ):
+            Path(folder, _UNFINISHED).mkdir()
+            yield Path(folder, _UNFINISHED)
     except OSError as error:
         if error.errno and STAGING_PREFIX in str(error.filename or STAGING_PREFIX):
             raise OSError(error.errno, os.strerror(error.errno), str(destination)) from error
         raise
+
+
+def recover(folder: Path) -> None:
+    """Finish the renames of a writer that was killed, or delete what it had not yet written."""
+    folder = folder.resolve()
+    for stage in (_UNFINISHED, _WHOLE):
+        for files in list(folder.glob(f"{STAGING_PREFIX}*/{stage}")):
+            if any(path.resolve() != path for path in (files, files.with_name(_LOCK))):
+                continue
+            # Its writer may be alive, or the folder may be read-only.
+            with suppress(OSError), filelock.FileLock(files.with_name(_LOCK), blocking=False):
+                if stage == _WHOLE:
+                    _move(files, folder, through_links=False)
+                shutil.rmtree(files.parent)
 
 
 def _flush(file: Path) -> None:
@@ -32,6 +56,13 @@ def _flush(file: Path) -> None:
 def _is_stream(path: Path) -> bool:
     """A pipe or a device is written to, never replaced."""
     return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def _replace(new: Path, old: Path) -> None:
+    """A private file stays private."""
+    if old.is_file():
+        shutil.copymode(old, new)
+    new.replace(old)
 
 
 @contextmanager
@@ -47,38 +78,42 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[Path]:
                 shutil.copyfileobj(source, stream)
         else:
             _flush(written)
-            written.replace(real)
+            _replace(written, real)
 
 
 @contextmanager
 def replacing_files(folder: str | os.PathLike[str], first: str = "") -> Iterator[Path]:
     """Yield an empty folder. Once all are written, its files join the others in `folder`.
 
-    The file named `first` arrives first.
+    The file named `first` arrives first. After a kill, `recover` moves the rest.
     """
     folder = Path(folder)
     with _staging_folder(folder.resolve(), folder) as staging:
         yield staging
-        files = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
-        files.sort(key=lambda file: (file.name != first, file))
-        for file in files:
-            _flush(staging / file)
+        for file in _files(staging):
+            _flush(file)
+        whole = staging.rename(staging.with_name(_WHOLE))
         try:
-            _move(files, staging, folder.resolve())
+            _move(whole, folder, first)
         except KeyboardInterrupt:  # old and new files do not work together
-            _move([file for file in files if (staging / file).exists()], staging, folder.resolve())
+            _move(whole, folder)
             raise
 
 
-def _move(files: list[Path], staging: Path, folder: Path) -> None:
-    for file in files:
-        target = folder / file
-        if target.resolve() == target and not _is_stream(target):
+def _files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def _move(staging: Path, folder: Path, first: str = "", through_links: bool = True) -> None:
+    """Only a live writer follows links, or a folder from elsewhere could aim a write anywhere."""
+    for file in sorted(_files(staging), key=lambda file: (file.name != first, file)):
+        target = folder.resolve() / file.relative_to(staging)
+        if file.resolve() == file and target.resolve() == target and not _is_stream(target):
             target.parent.mkdir(parents=True, exist_ok=True)
-            (staging / file).replace(target)
-        else:  # a link may lead to another disk, where a rename cannot reach
+            _replace(file, target)
+        elif through_links:  # a link may lead to another disk, where a rename cannot reach
             with replacing_file(target) as copy:
-                shutil.copyfile(staging / file, copy)
+                shutil.copyfile(file, copy)
 
 
 def entries(folder: Path) -> list[Path]:
@@ -87,6 +122,7 @@ def entries(folder: Path) -> list[Path]:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """Delete what a killed writer left behind. The caller must be the folder's only writer."""
+    """Leave no staging folder at all. The caller must be the folder's only writer."""
+    recover(folder)
     for leftover in folder.glob(f"{STAGING_PREFIX}*"):
         shutil.rmtree(leftover)

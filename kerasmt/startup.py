@@ -61,9 +61,17 @@ def require_full_install(what: str) -> None:
         )
 
 
+def _check_backend(backend: str) -> None:
+    if backend != "tensorflow":
+        raise ImportError(f"Text needs KERAS_BACKEND=tensorflow. {backend} runs backbones alone.")
+
+
 def import_text_stack() -> None:
     """Import what tasks and tokenizers need, or say in one line what is wrong with it."""
     require_full_install("This")
+    if os.environ.get("TF_USE_LEGACY_KERAS", "").lower() in ("1", "true"):
+        raise ImportError("kerasmt needs Keras 3. Unset TF_USE_LEGACY_KERAS.")
+    _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
     try:
         import_quietly("tensorflow_text")
     except Exception as error:  # a mismatch is one of TensorFlow's errors, about a C++ symbol
@@ -71,8 +79,7 @@ def import_text_stack() -> None:
             f"TensorFlow Text is missing or does not match TensorFlow ({type(error).__name__}). "
             "Install both in one minor version, such as 2.22. On Windows, use WSL."
         ) from None
-    if (backend := import_quietly("keras").backend.backend()) != "tensorflow":
-        raise ImportError(f"Text needs KERAS_BACKEND=tensorflow. {backend} runs backbones alone.")
+    _check_backend(import_quietly("keras").backend.backend())
     import_quietly("keras_hub")
 
 

@@ -14,7 +14,14 @@ from kerasmt.layers.sequences import sentence_mask
 from kerasmt.models import Backbone, LanguageBackbone
 from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.configuration import declared_options
-from kerasmt.search import Decoder, Hypotheses, beam_search, sample, target_log_probs
+from kerasmt.search import (
+    Decoder,
+    Hypotheses,
+    SearchOptions,
+    draw_samples,
+    search_beams,
+    target_log_probs,
+)
 
 __all__ = ["check_backbone"]
 
@@ -125,8 +132,10 @@ def _check_steps(backbone: Backbone) -> None:
     limits = np.full(len(source_ids), room, np.int32)
     uniforms = np.random.default_rng(0).random((len(source_ids), 4, room + 1), np.float32)
     for search in (
-        lambda ids: sample(backbone, ids, ops.array(uniforms), ops.array(limits)),
-        lambda ids: beam_search(backbone, ids, 3, ops.array(limits)),
+        lambda ids: draw_samples(
+            Decoder.of(backbone, ids), ops.array(uniforms), ops.array(limits), SearchOptions()
+        ),
+        lambda ids: search_beams(Decoder.of(backbone, ids), ops.array(limits), SearchOptions(3)),
     ):
         found = _in_a_graph(search, ops.array(source_ids))
         rows, places = np.isfinite(found.log_probs).nonzero()
@@ -145,9 +154,9 @@ def _check_exhaustive_search(backbone: Backbone) -> None:
     if not longest or not targets:
         return
     listed = _scores(backbone, source_ids.repeat(len(targets), 0), _padded(targets)).sum(axis=1)
-    limit = np.array([longest + 1], np.int32)
+    limit, widest = np.array([longest + 1], np.int32), SearchOptions(size ** (longest + 1), 0.0)
     found = _in_a_graph(
-        lambda ids: beam_search(backbone, ids, size ** (longest + 1), ops.array(limit), 0.0),
+        lambda ids: search_beams(Decoder.of(backbone, ids), ops.array(limit), widest),
         ops.array(source_ids),
     )
     finished = found.log_probs[found.finished & np.isfinite(found.log_probs)]

@@ -4,8 +4,7 @@ import itertools
 import os
 import weakref
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Self, TypeAlias
+from typing import IO, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,15 +71,17 @@ class TokenIds:
 class StoredTokenIds(TokenIds):
     """Ids that stay in a file. A memory map would count each page that it had read as memory."""
 
-    def __init__(self, path: Path, lengths: Ints) -> None:
+    def __init__(self, file: IO[bytes], lengths: Ints) -> None:
         super().__init__(np.zeros(0, np.int32), lengths)
-        self._path = path
-        self._file = os.open(path, os.O_RDONLY)
-        weakref.finalize(self, os.close, self._file)
+        file.flush()
+        self._file = file.fileno()
+        weakref.finalize(self, file.close)
 
     @property
     def values(self) -> Ints:
-        return np.fromfile(self._path, np.int32)
+        with open(self._file, "rb", closefd=False) as file:
+            file.seek(0)
+            return np.fromfile(file, np.int32)
 
     def _read(self, rows: Ints, inside: NDArray[np.bool_]) -> Ints:
         spans = zip(self.lengths[rows].tolist(), self.starts[rows].tolist(), strict=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 import kerasmt
 from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
-from kerasmt.search import target_log_probs
+from kerasmt.search import Decoder, SearchOptions, search_beams, target_log_probs
 
 BACKBONES = TRANSLATION_BACKBONES | LANGUAGE_BACKBONES
 ROOT = Path(__file__).parent.parent
@@ -40,6 +40,10 @@ def scores(model, sources, targets):
     inputs = {"source_ids": padded(sources), "target_ids": padded(targets)}
     tokens, prior = target_log_probs(model, inputs)
     return np.sum(tokens, axis=1) + np.array(prior)
+
+
+def beams(model, source_ids, beam_size, limits, penalty=1.0):
+    return search_beams(Decoder.of(model, source_ids), limits, SearchOptions(beam_size, penalty))
 
 
 def counting(count, seed=0, longest=4):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from kerasmt import atomic
+from tests import small
 
 
 def write(path, text):
@@ -60,3 +61,47 @@ def test_a_pipe_is_written_through(tmp_path):
     reader.join(10)
     assert received == ["through"]
     assert pipe.is_fifo()
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "secret").touch(0o600)
+    write(tmp_path / "secret", "one")
+    with atomic.replacing_files(tmp_path) as staging:
+        (staging / "secret").write_text("two")
+    assert (tmp_path / "secret").stat().st_mode & 0o777 == 0o600
+
+
+KILLED = """
+    import os, pathlib, sys
+    from kerasmt import atomic
+
+    replace, renames = pathlib.Path.replace, iter(range(int(sys.argv[2]) - 1, -1, -1))
+    pathlib.Path.replace = lambda *paths: (replace(*paths), next(renames) or os._exit(0))
+    with atomic.replacing_files(sys.argv[1]) as staging:
+        for name in "abc":
+            (staging / name).write_text("new")
+        if sys.argv[2] == "0":
+            os._exit(0)
+"""
+
+
+@pytest.mark.parametrize(("renames", "expected"), [(0, "old"), (1, "new"), (2, "new")])
+def test_what_a_killed_writer_left_is_finished_or_cleared(tmp_path, renames, expected):
+    for name in "abc":
+        (tmp_path / name).write_text("old")
+    small.in_new_process(KILLED, tmp_path, renames)
+    assert list(tmp_path.glob(".partial-*"))
+    atomic.recover(tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == [expected] * 3
+
+
+def test_a_living_writer_and_a_folder_from_elsewhere_are_left_alone(tmp_path):
+    outside, folder = tmp_path / "outside", tmp_path / "folder"
+    outside.write_text("mine")
+    with atomic.replacing_file(folder / "slow") as staged:
+        staged.write_text("slow")
+        (folder / "link").symlink_to(outside)
+        (folder / ".partial-x/whole").mkdir(parents=True)
+        (folder / ".partial-x/whole/link").write_text("theirs")
+        write(folder / "quick", "quick")
+    assert ((folder / "slow").read_text(), outside.read_text()) == ("slow", "mine")

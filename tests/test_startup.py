@@ -14,6 +14,15 @@ def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):
         kerasmt.Translator.from_preset("any")
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("TF_USE_LEGACY_KERAS", "1"), ("KERAS_BACKEND", "torch")]
+)
+def test_a_setting_that_cannot_work_is_named(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(ImportError, match=name):
+        kerasmt.Translator.from_preset("any")
+
+
 def test_a_part_that_the_light_install_lacks_says_so(monkeypatch):
     monkeypatch.setattr(startup, "_is_light_install", lambda: True)
     monkeypatch.setitem(sys.modules, "kerasmt.rescoring.rescorer", None)

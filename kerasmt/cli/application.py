@@ -75,7 +75,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # Python would flush again as it exits, and complain
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (typer.TyperException, ValueError, OSError, ImportError) as error:
+    except (typer.TyperException, ValueError, OSError, ImportError, MemoryError) as error:
         report(f"Error: {_describe(error)}")
         return getattr(error, "exit_code", 1)
     return status or 0

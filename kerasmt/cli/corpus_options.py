@@ -32,7 +32,9 @@ def read_pairs(
     files: Sequence[Path], columns: tuple[str, str] | None = None, encoding: str = "utf-8"
 ) -> ParallelCorpus:
     """Read one file of pairs, or two aligned files."""
-    return read_pairs_with_report(files, columns, encoding)[0]
+    corpus, report = read_pairs_with_report(files, columns, encoding)
+    report.warn_of_losses(files[0])
+    return corpus
 
 
 def read_pairs_with_report(

@@ -37,6 +37,8 @@ def export(
     task = load_models(model, "export")
     if reads_sources(task):
         task.export(output, beam_size, length_penalty, shortlist=shortlist, **kind)
+    elif (beam_size, length_penalty, shortlist) != (5, 1.0, None):
+        raise ValueError("--beam-size, --length-penalty and --shortlist are for a translator.")
     else:
         task.export(output, **kind)
     report(f"Wrote {output}.")

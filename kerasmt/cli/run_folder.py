@@ -41,8 +41,14 @@ class RunFolder:
         ):
             raise ValueError(f"{self.path} holds other files. Choose a new or empty --output.")
 
+    def drawn_seed(self) -> int | None:
+        """That of a run which began here, and was stopped before its first checkpoint."""
+        return read_json(self._settings).get("drawn_seed") if self._settings.exists() else None
+
     def begin(self, settings: dict[str, Any], task: Any) -> None:
         task.save(self.first_model)
+        with atomic.replacing_file(self.path / ".gitignore") as path:
+            path.write_text(f"{self.training.name}/\n")  # an upload must leave it out: it has paths
         with atomic.replacing_file(self._settings) as path:
             stored = {"format_version": FORMAT_VERSION, **settings, "drawn_seed": task.seed}
             path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
@@ -50,6 +56,8 @@ class RunFolder:
     def _is_foreign(self, entry: Path) -> bool:
         """A run that was killed as it began leaves a few files and no settings."""
         ours = ("lock", self.first_model.name, atomic.STAGING_PREFIX)
+        if entry.name == ".gitignore" or entry.name.startswith(atomic.STAGING_PREFIX):
+            return entry.is_file() and entry.read_bytes() != f"{self.training.name}/\n".encode()
         if entry != self.training or not entry.is_dir():
             return True
         return not all(file.name.startswith(ours) for file in entry.iterdir())

@@ -14,7 +14,6 @@ from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
 from kerasmt.options import check_choice, check_positive
-from kerasmt.prose.languages import checked_languages
 from kerasmt.saving import zoo
 from kerasmt.tasks import fine_tuning
 
@@ -75,6 +74,8 @@ def train(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Train a translator or a language model, and keep the best as a preset."""
+    from kerasmt.prose.languages import checked_languages  # slow for every command's start
+
     check_choice("strategy", strategy, STRATEGIES)
     if minutes is not None:
         check_positive("--minutes", minutes)

@@ -19,10 +19,9 @@ from kerasmt.options import check_choice, check_count
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator
-from kerasmt.training.optimizer import innermost
 from kerasmt.training.precision import training_policy
 from kerasmt.training.resume import sole_writer
-from kerasmt.training.strategies import from_chief, is_chief, make_strategy
+from kerasmt.training.strategies import device_name, from_chief, is_chief, make_strategy
 
 _FOR_COMPILE = ("learning_rate", "cooldown", "label_smoothing", "gradient_accumulation_steps")
 _FOR_FIT = ("batch_size", "batch_tokens")
@@ -62,7 +61,8 @@ class TrainingRun:
             report(
                 f"{'Resuming' if stored else 'Training'} {type(task.backbone).__name__}: "
                 f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "
-                f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s)."
+                f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s), "
+                f"on the {device_name()}."
             )
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._fit(task, patience, budget)
@@ -75,6 +75,7 @@ class TrainingRun:
     def _built(self) -> Any:
         kind: Any = Translator if self.translates else LanguageModel
         seed, preset = self.settings["seed"], self.settings["from"]
+        seed = self.folder.drawn_seed() if seed is None else seed
         for name, value in self._some(_FOR_FIT).items():
             check_count(name, value)
         building = {k: v for k, v in self.options.items() if k not in _FOR_COMPILE + _FOR_FIT}
@@ -84,8 +85,7 @@ class TrainingRun:
             task = kind.from_preset(preset, seed=seed, **building)
         else:
             task = kind.from_corpus(self.corpus, self.settings["model"], seed=seed, **building)
-        rate = float(innermost(task.optimizer).learning_rate.numpy())
-        task.compile(**{"learning_rate": rate} | self._some(_FOR_COMPILE))
+        task.compile(**self._some(_FOR_COMPILE))
         return task
 
     def _reopened(self, stored: bytes) -> Any:

@@ -1,5 +1,6 @@
 """What people call their columns, which is how a header is told from a first pair."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -67,6 +68,17 @@ _REGION = re.compile(r"^([a-z]{2,3})[-_]([a-z]{2}|latn|cyrl|hans|hant)$", re.IGN
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\s\"'»”)]*$")
 
 
+@functools.cache
+def _language_names() -> dict[str, str]:
+    """The other languages' names of one word, in English and in French, with their codes."""
+    import babel
+
+    names = (pair for locale in ("fr", "en") for pair in babel.Locale(locale).languages.items())
+    return {
+        words[0]: code for code, name in names if len(words := _words(name)) == 1 and len(name) > 3
+    }
+
+
 def is_sentence(cell: str) -> bool:
     return bool(_SENTENCE_END.search(cell))
 
@@ -83,7 +95,8 @@ def is_label(cell: str) -> bool:
 
 def meaning(cell: str) -> str | None:
     """`source` for "Source text", `fr` for "Français" or "fr-FR", and None for a sentence."""
-    meanings = [_MEANING_OF.get(word) for word in _words(cell) if not _FILLER.fullmatch(word)]
+    words = [word for word in _words(cell) if not _FILLER.fullmatch(word)]
+    meanings = [_MEANING_OF.get(word) or _language_names().get(word) for word in words]
     return meanings[0] if meanings and all(meanings) else None
 
 
@@ -95,6 +108,17 @@ def is_header(cells: Sequence[str]) -> bool:
 def has_familiar_name(cells: Sequence[str]) -> bool:
     """Whether a cell spells out a language or a role. Codes such as `no` and `it` are words too."""
     return any(meaning(cell) and (len(cell.strip()) > 3 or cell == "en") for cell in cells)
+
+
+def are_language_codes(cells: Sequence[str]) -> bool:
+    """Most short words are some language's code, so a capital counts against one."""
+    import langcodes
+
+    return all(
+        re.fullmatch(r"[a-z]{2,3}([-_]\w{2,4})?", cell.strip())
+        and langcodes.tag_is_valid(cell.strip())
+        for cell in cells
+    )
 
 
 def _name(cell: str) -> str | None:

@@ -24,6 +24,11 @@ def _source_of(item: str | Pair) -> str:
     return item if isinstance(item, str) else item[0]
 
 
+def _wording_of(item: str | Pair) -> str:
+    """Sources that differ only in their last mark mostly have the same translation."""
+    return _source_of(item).rstrip(" \xa0\u202f.!?…。！？؟।") + "."
+
+
 class _Corpus(Generic[Item]):
     _items: list[Item] | Stream[Item]
     _noun: str
@@ -40,13 +45,11 @@ class _Corpus(Generic[Item]):
             return self._holding(list(read()))
         return self._holding(collect(read) if length is None else Stream(read, length))
 
-    def _only(self, sources: set[str]) -> Self:
-        return self._derive(lambda: (item for item in self if _source_of(item) in sources))
+    def _where(self, is_kept: Callable[[Item], bool], length: int | None = None) -> Self:
+        return self._derive(lambda: filter(is_kept, self), length)
 
-    def _except(self, sources: set[str], length: int | None = None) -> Self:
-        return self._derive(
-            lambda: (item for item in self if _source_of(item) not in sources), length
-        )
+    def _worded_as(self, wordings: set[str]) -> Self:
+        return self._where(lambda item: _wording_of(item) in wordings)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -92,8 +95,9 @@ class _Corpus(Generic[Item]):
 
             train, validation, test = corpus.split(1000, 1000)
 
-        A size is a count, or a fraction below 1. No source lands in two parts, so a part misses
-        its size if repeated sources cannot add up to it. Each part keeps the corpus's order.
+        A size is a count, or a fraction below 1. No source lands in two parts, even with another
+        last mark, so a part misses its size if repeated sources cannot add up to it. Each part
+        keeps the corpus's order.
         """
         if not sizes:
             raise ValueError("split needs the size of each part to hold out, as in split(1000).")
@@ -103,14 +107,15 @@ class _Corpus(Generic[Item]):
                 f"Cannot hold out {sum(counts):,} of {len(self):,} {self._noun}: "
                 "none would be left. Ask for fewer."
             )
-        held_out = choose_held_out(map(_source_of, self), counts, seed)
-        parts: list[Self] = [self._only(sources) for sources in held_out]
+        held_out = choose_held_out(map(_wording_of, self), counts, seed)
+        parts = [self._worded_as(wordings) for wordings in held_out]
         left = len(self) - sum(map(len, parts))
         if not left:
             raise ValueError(
                 f"Cannot split {len(self):,} {self._noun}: too few of the sentences differ."
             )
-        return self._except(set().union(*held_out), left), *parts
+        every = set().union(*held_out)
+        return self._where(lambda item: _wording_of(item) not in every, left), *parts
 
     def _count(self, size: int | float) -> int:
         if 0 < size < 1:
@@ -211,7 +216,8 @@ class ParallelCorpus(_Corpus[Pair]):
         """The pairs whose source is not a source of `other`."""
         others = ParallelCorpus(other)
         smaller, larger = (self, others) if len(self) < len(others) else (others, self)
-        return self._except(set(smaller.sources).intersection(source for source, _ in larger))
+        shared = set(smaller.sources).intersection(source for source, _ in larger)
+        return self._where(lambda pair: pair[0] not in shared)
 
     def clean(
         self, *, keep: str | Iterable[str] = (), removed: str | os.PathLike[str] | None = None

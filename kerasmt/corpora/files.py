@@ -194,7 +194,8 @@ def _contents(file: _File) -> list[Document]:
             return [Document(file, name, "zip") for name in _zip_members(file.name, raw)]
         if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
             return [Document(file, name, "tar") for name in _tar_members(file.name, raw)]
-    if stream is raw and suffix in _PACKED_SUFFIXES:
+    is_tarahumara = suffix == ".tar" and start and b"\0" not in start  # as in train.tar
+    if stream is raw and suffix in _PACKED_SUFFIXES and not is_tarahumara:
         raise CorpusError(
             f"{file.name} is not the {suffix} file that its name promises. "
             "Fetch or save it again, or rename it if it is plain text."

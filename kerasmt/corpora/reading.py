@@ -47,7 +47,9 @@ def read_parallel(
     Raises:
         CorpusError: A file is missing, empty, faulty or ambiguous.
     """
-    return read_with_report(path, target_path, columns=columns, encoding=encoding)[0]
+    corpus, report = read_with_report(path, target_path, columns=columns, encoding=encoding)
+    report.warn_of_losses(path)
+    return corpus
 
 
 def read_with_report(

@@ -8,7 +8,7 @@ import keras
 from kerasmt import atomic
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.evaluation.metrics import bleu_metric
-from kerasmt.evaluation.references import quiet_translations
+from kerasmt.evaluation.references import ReferenceSet
 from kerasmt.training.strategies import is_chief
 
 
@@ -40,9 +40,9 @@ class Bleu(keras.callbacks.Callback):
         corpus = corpus if isinstance(corpus, ParallelCorpus) else ParallelCorpus(corpus)
         if not len(corpus):
             raise ValueError("BLEU needs at least one pair, and the corpus is empty.")
-        self._sources, self._references = corpus.sources, corpus.targets
+        self._test = ReferenceSet.of(corpus)
         self._metrics = {
-            lower: bleu_metric(self._references, tokenize, lower) for lower in (False, True)
+            lower: bleu_metric(self._test.texts(), tokenize, lower) for lower in (False, True)
         }
         self.beam_size, self.output = beam_size, output
 
@@ -50,10 +50,9 @@ class Bleu(keras.callbacks.Callback):
         self.on_validation(logs)
 
     def on_validation(self, logs: dict[str, Any]) -> None:
-        translations = quiet_translations(self.model, self._sources, beam_size=self.beam_size)
-        lines = [" ".join(translation.splitlines()) for translation in translations]
+        lines = self._test.translations(self.model, beam_size=self.beam_size)
         metric = self._metrics[self.model.target_tokenizer.lowercase]
-        logs["val_bleu"] = metric.corpus_score(lines, [self._references]).score
+        logs["val_bleu"] = metric.corpus_score(lines, self._test.streams()).score
         if self.output and is_chief(self.model.distribute_strategy):
             with atomic.replacing_file(self.output) as path:
                 path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -69,5 +69,5 @@ def compare(
             p_value = 1.0 if row and result.score == first.score else result.p_value
             figures += [float(result.score), float(result.ci), p_value]
         comparison[name] = SystemScores(*figures)
-    comparison.signature = signatures["BLEU"].format()
+    comparison.signature = test.signature(signatures["BLEU"])
     return comparison

@@ -1,6 +1,7 @@
 """A test set as sacreBLEU wants it: sources, each with one or more references."""
 
 import itertools
+import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,10 +18,9 @@ _SHAPES = (
 )
 
 
-def quiet_translations(translator: Any, sources: Iterable[str], **search: Any) -> Any:
-    """Translations that are made only to be scored need no warnings."""
-    with warnings.catch_warnings(action="ignore", category=TranslationWarning):
-        return translator.translate(sources, **search)
+def composed(text: str) -> str:
+    """A letter and its accent may be stored as one character or as two, and are the same word."""
+    return unicodedata.normalize("NFC", text)
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class ReferenceSet:
     sources: Sequence[str]
     references: Sequence[Sequence[str]]
     may_lack_sources: bool = False  # as lists of two references look like pairs
+    was_decomposed: bool = False
 
     @classmethod
     def of(cls, test: Any) -> Self:
@@ -44,7 +45,12 @@ class ReferenceSet:
         if not all(references):
             raise CorpusError(f"Source {references.index([]) + 1:,} has no reference.")
         are_lists = all(isinstance(item, list) and isinstance(item[1], str) for item in items)
-        return cls(list(sources), references, are_lists)
+        tidy = [list(map(composed, each)) for each in references]
+        return cls(list(sources), tidy, are_lists, tidy != references)
+
+    def signature(self, sacrebleus: Any) -> str:
+        """sacreBLEU's own program would not compose the references, so the signature says it."""
+        return sacrebleus.format() + "|unicode:NFC" * self.was_decomposed
 
     def pairs(self) -> ParallelCorpus:
         rows = zip(self.sources, self.references, strict=True)
@@ -60,13 +66,14 @@ class ReferenceSet:
 
     def translations(self, system: Any, **search: Any) -> list[str]:
         """`system` is a translator, or its translations."""
-        is_model = hasattr(system, "translate")
-        found = quiet_translations(system, self.sources, **search) if is_model else system
+        with warnings.catch_warnings(action="ignore", category=TranslationWarning):  # only scored
+            is_model = hasattr(system, "translate")
+            found = system.translate(self.sources, **search) if is_model else system
         if isinstance(system, str) or not isinstance(found, Iterable):
             raise TypeError(
                 f"Expected a translator or its translations, not {type(system).__name__}."
             )
-        lines = [" ".join(text.splitlines()) for text in found]
+        lines = [composed(" ".join(text.splitlines())) for text in found]
         if len(lines) != len(self.sources):
             raise ValueError(
                 f"There are {len(lines):,} translations of {len(self.sources):,} sources. {_SHAPES}"

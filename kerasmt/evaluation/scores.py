@@ -81,7 +81,7 @@ def evaluate(
         CHRF(lowercase=lowercase).corpus_score(translations, test.streams()).score,
         perplexity,
         word_perplexity(perplexity, translator.target_tokenizer, pairs.targets),
-        bleu.get_signature().format(),
+        test.signature(bleu.get_signature()),
         translations,
     )
 

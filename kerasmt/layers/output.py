@@ -8,7 +8,6 @@ from keras import ops
 
 from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Tensor
-from kerasmt.kernels.top_k import top_k
 from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.sequences import END
@@ -90,10 +89,6 @@ class SoftmaxOutput(BuiltLayer):
     def logits(self, features: Tensor) -> Tensor:
         """O features + b"""
         return self._words().logits(self._project(features))
-
-    def top_k(self, features: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probabilities and the ids of each row's `k` likeliest tokens, best first."""
-        return top_k(self.call(features), k)
 
     def target_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float = 0.0, training: bool = False

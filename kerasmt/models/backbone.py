@@ -20,6 +20,7 @@ from kerasmt.models import outline
 from kerasmt.models.adapting import Adaptable
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
 from kerasmt.models.symbolic import takes_keras_inputs
+from kerasmt.models.vocabularies import KnowsItsVocabularies
 from kerasmt.startup import refuse_forked_child
 
 
@@ -62,7 +63,7 @@ class _RecordsOptions(type):
         return backbone
 
 
-class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
+class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_RecordsOptions):
     """A language model that is conditioned on a source, with two views of the same weights.
 
     `call` reads whole sentences, for training and scoring. `encode`, `initial_state` and `step`

@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kerasmt import atomic
 from kerasmt.options import check_count
 from kerasmt.runtime import folder
 
@@ -31,4 +32,6 @@ def load(path: str | os.PathLike[str], threads: int | None = None) -> "ExportedT
     check_count("threads", threads)
     if folder.is_light_preset(str(path)):
         path = folder.ZOO / path / folder.GRAPHS_FOLDER
-    return ExportedTranslator(Path(path).expanduser(), threads)
+    else:
+        atomic.recover(path := Path(path).expanduser())
+    return ExportedTranslator(Path(path), threads)

@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from kerasmt.runtime import weights
 from kerasmt.trust import check_format, naming_damage
 
 FORMAT_VERSION = 1
@@ -71,6 +70,8 @@ def read_file(folder: Path, name: str, settings: dict[str, Any]) -> bytes:
 def read_weights(folder: Path, settings: dict[str, Any]) -> bytes:
     if "preset_weights" not in settings:
         return read_file(folder, WEIGHTS_FILE, settings)
+    from kerasmt.runtime import weights  # NumPy would slow every command's start
+
     path = folder.parent / PRESET_WEIGHTS_FILE
     with naming_damage(path):
         content = weights.from_preset(path, settings["preset_weights"])

@@ -1,5 +1,6 @@
 """Keeping the best model of a run."""
 
+import json
 import math
 import os
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import keras
 
-from kerasmt.saving.preset import check_writable, stored_score, write_preset
+from kerasmt.saving.preset import check_writable, stored_attributes, write_preset
 from kerasmt.training.strategies import is_chief
 
 
@@ -15,8 +16,8 @@ class BestPreset(keras.callbacks.Callback):
     """After each epoch, saves the model as a preset unless the folder holds a better one.
 
     Models rank by `val_bleu`, then by `val_perplexity` or else `val_loss`. With none of them,
-    the latest is kept. The score to beat is read from the folder, so it outlives the process: give
-    each run a folder of its own.
+    the latest is kept. The score to beat is read from the folder, so it outlives the process. A
+    folder that holds any other model is refused.
     """
 
     order = 1
@@ -24,10 +25,23 @@ class BestPreset(keras.callbacks.Callback):
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         super().__init__()
         self.folder = Path(folder)
+        self._validated: list[Any] | None = None
 
     def on_train_begin(self, logs: Any = None) -> None:
-        if is_chief(self.model.distribute_strategy):
-            check_writable(self.folder)
+        if not is_chief(self.model.distribute_strategy):
+            return
+        check_writable(self.folder)
+        run = self.model.current_run
+        self._run = json.dumps([self.model.vocabularies, run.feed.seed, run.identity()["corpus"]])
+        stored = stored_attributes(self.folder)
+        if stored and (not len(stored["score"]) or stored.get("run", self._run) != self._run):
+            raise FileExistsError(
+                f"{self.folder} holds a model that is not from this run. Choose another folder."
+            )
+
+    def on_test_batch_begin(self, batch: int, logs: Any = None) -> None:
+        if batch == 0 and self.model.optimizer.use_ema:  # the averages may be in place only now
+            self._validated = self.model.get_weights()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.on_validation(logs)
@@ -37,7 +51,16 @@ class BestPreset(keras.callbacks.Callback):
             logs.get("val_bleu", 0.0),
             -logs.get("val_perplexity", logs.get("val_loss", math.inf)),
         )
+        scored, self._validated = None if "val_bleu" in logs else self._validated, None
         if not is_chief(self.model.distribute_strategy) or math.isnan(score[1]):
             return
-        if score >= stored_score(self.folder):
-            write_preset(self.model, self.folder, score=score, figures=logs)
+        if score < tuple(stored_attributes(self.folder).get("score", ())):
+            return
+        current = scored and self.model.get_weights()
+        try:
+            if scored:
+                self.model.set_weights(scored)
+            write_preset(self.model, self.folder, figures=logs, score=score, run=self._run)
+        finally:
+            if current:
+                self.model.set_weights(current)

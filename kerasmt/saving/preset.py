@@ -9,7 +9,6 @@ from typing import Any
 
 import h5py
 import keras
-import numpy as np
 
 import kerasmt
 from kerasmt import atomic
@@ -50,6 +49,7 @@ def _fingerprint(documents: dict[str, Any]) -> str:
 def check_writable(folder: Path, *others: str) -> None:
     """Refuse a folder in which a preset's files would replace another program's."""
     names = (WEIGHTS_FILE, BACKBONE_FILE, PREPROCESSOR_FILE, METADATA_FILE, *others)
+    atomic.recover(folder)
     if folder.is_file():
         raise FileExistsError(f"{folder} is a file, and a preset is a folder. Choose another name.")
     if clashes := [name for name in names if (folder / name).exists()]:
@@ -65,10 +65,10 @@ def write_preset(
     task: Any,
     folder: str | os.PathLike[str],
     weights_dtype: str = "float32",
-    score: tuple[float, ...] = (),
     figures: dict[str, Any] | None = None,
+    **attributes: Any,
 ) -> None:
-    """`score` goes inside the weights' file, so that no crash can part the two."""
+    """`attributes` go inside the weights' file, so that no crash can part the two."""
     check_choice("weights_dtype", weights_dtype, weights_file.DTYPES)
     check_writable(Path(folder))
     if task.has_task_weights():
@@ -89,7 +89,7 @@ def write_preset(
     # It stays the same through a run, so a crash between two files' renames does no harm.
     model_id = documents[METADATA_FILE]["model_id"] = f"{_fingerprint(documents)}-{task.seed}"
     weights = weights_file.weights_as_bytes(
-        task.backbone, weights_dtype, score=np.array(score, float), model_id=model_id
+        task.backbone, weights_dtype, model_id=model_id, **attributes
     )
     files = {WEIGHTS_FILE: weights}
     if card.may_write(Path(folder)):
@@ -119,10 +119,11 @@ def _attributes(weights: Path) -> dict[str, Any]:
         return dict(file.attrs)
 
 
-def stored_score(folder: Path) -> tuple[float, ...]:
+def stored_attributes(folder: Path) -> dict[str, Any]:
+    """Empty just if the folder holds no model."""
     if not all((folder / name).is_file() for name in (WEIGHTS_FILE, PREPROCESSOR_FILE)):
-        return ()
-    return tuple(_attributes(folder / WEIGHTS_FILE).get("score", ()))
+        return {}
+    return {"score": ()} | _attributes(folder / WEIGHTS_FILE)
 
 
 def read_layer(path: Path, kind: type) -> Any:

@@ -4,6 +4,7 @@ In int8, a large matrix `name` is stored as `int8/name` times `scales/name`, wit
 slice along its longest axis. The other weights are float16.
 """
 
+import hashlib
 import io
 import tempfile
 from pathlib import Path
@@ -14,6 +15,7 @@ import keras
 import numpy as np
 
 from kerasmt.internals import write_weights
+from kerasmt.models import vocabularies
 from kerasmt.models.quantizing import in_int8, is_worth_quantizing
 
 DTYPES = ("float32", "float16", "int8")
@@ -28,6 +30,13 @@ def _arrays(file: h5py.File) -> dict[str, np.ndarray | None]:
         )
     )
     return found
+
+
+def _digest(arrays: dict[str, np.ndarray | None]) -> str:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(name.encode() + (b"" if array is None else array.tobytes()))
+    return digest.hexdigest()
 
 
 def _quantized(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,14 +76,17 @@ def weights_as_bytes(model: keras.Model, dtype: str, **attributes: Any) -> bytes
                 new.create_dataset(f"int8/{name}", data=steps, compression="gzip")
             else:
                 new[name] = array.astype("float16")
-        new.attrs.update(attributes)
+        new.attrs.update(attributes, sha256=_digest(_arrays(new)))
+        new.attrs[vocabularies.ATTRIBUTE] = model.vocabularies
     return narrow.getvalue()
 
 
 def load_weights(model: keras.Model, path: Path) -> None:
     with h5py.File(path) as file:
-        arrays = _arrays(file) if "int8" in file else None
-    if arrays is None:
+        arrays, written = _arrays(file), file.attrs.get("sha256")
+    if written and written != _digest(arrays):
+        raise ValueError("its numbers are not those that were saved")
+    if "int8" not in arrays:
         model.load_weights(path)
         return
     with tempfile.TemporaryDirectory() as folder:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from kerasmt import atomic
 from kerasmt.runtime.folder import ZOO
 from kerasmt.saving import hub
 from kerasmt.trust import check_format
@@ -26,6 +27,7 @@ def locate(preset: str | os.PathLike[str]) -> Path:
     if str(preset).startswith(hub.PREFIX):
         return hub.download(str(preset))
     path, names = Path(preset), presets()
+    atomic.recover(path)
     if (path / METADATA_FILE).is_file():
         return path
     if str(preset) in names:

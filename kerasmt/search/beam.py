@@ -10,7 +10,6 @@ from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.kernels.top_k import best_continuations
 from kerasmt.layers.sequences import END, positions, repeat_rows
-from kerasmt.models.backbone import Backbone
 from kerasmt.search.constraints import Constraint, constrained, may_end
 from kerasmt.search.decoder import Decoder, Logits, log_probs_of
 from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, normalised, without_barred
@@ -135,15 +134,3 @@ def search_beams(
         lambda field: ops.reshape(field, (batch, forks * beam_size, *ops.shape(field)[2:])), beams
     )
     return take_within_rows(merged, ops.top_k(merged.scores(length_penalty), forks * beam_size)[1])
-
-
-def beam_search(
-    backbone: Backbone,
-    source_ids: Tensor,
-    beam_size: int | Tensor,
-    max_lengths: Tensor,
-    length_penalty: float | Tensor = 1.0,
-) -> Hypotheses:
-    """`search_beams` for one backbone, with `source_ids` of shape (batch, length)."""
-    options = SearchOptions(beam_size, length_penalty)
-    return search_beams(Decoder.of(backbone, source_ids), max_lengths, options)

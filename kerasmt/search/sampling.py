@@ -9,7 +9,6 @@ from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.kernels.top_k import top_k as likeliest
 from kerasmt.layers.sequences import END, positions
-from kerasmt.models.backbone import Backbone
 from kerasmt.search.constraints import Constraint, constrained, may_end
 from kerasmt.search.decoder import Decoder, log_probs_of
 from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, without_barred
@@ -82,16 +81,3 @@ def draw_samples(
     state = take_rows(starts.state, ops.reshape(rows, (-1,)))
     start = (ops.ones((), "int32"), Hypotheses.empty(log_prior, room - 1), first_ids, state)
     return while_loop(lambda loop: ops.any(loop[1].growing(limits)), step, start)[1]
-
-
-def sample(
-    backbone: Backbone,
-    source_ids: Tensor,
-    uniforms: Tensor,
-    max_lengths: Tensor,
-    temperature: float | Tensor = 1.0,
-    top_k: int | Tensor | None = None,
-) -> Hypotheses:
-    """`draw_samples` for one backbone, with `source_ids` of shape (batch, length)."""
-    options = SearchOptions(temperature=temperature, top_k=top_k)
-    return draw_samples(Decoder.of(backbone, source_ids), uniforms, max_lengths, options)

@@ -31,7 +31,7 @@ def suitable_dropout(tokens: float, hidden_dim: int) -> float:
 
 def suitable_optimizer_options(model: type[Backbone], tokens: float) -> dict[str, float]:
     """Short epochs need more weight decay, and small batches a longer memory of the gradients."""
-    is_tuned = model is AttentionEncoderDecoder and tokens < _SMALL_CORPUS_TOKENS
+    is_tuned = issubclass(model, AttentionEncoderDecoder) and tokens < _SMALL_CORPUS_TOKENS
     return {"matrix_decay": 0.3, "beta_2": 0.998} if is_tuned else {}
 
 

@@ -17,8 +17,8 @@ from kerasmt.options import check_count, check_positive
 from kerasmt.tasks import fine_tuning
 from kerasmt.tasks.defaults import suitable_batch_tokens
 from kerasmt.text.batches import Batches, SentenceBatches, report_skipped, trainable_rows
-from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.elements import Columns, checked_weights
+from kerasmt.text.tokenizing import tokenize_corpus
 from kerasmt.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import (
     MOST_TO_REPLAY,
@@ -210,8 +210,9 @@ class Fitting(Trainer):
 
     def _optimizer_defaults(self) -> dict[str, Any]:
         if "parent" in self.provenance:
-            return {"epsilon": fine_tuning.EPSILON}
-        return dict(self.backbone.optimizer_options)
+            rate = self.backbone.peak_learning_rate * fine_tuning.RATE_SHARE
+            return {"learning_rate": rate, "epsilon": fine_tuning.EPSILON}
+        return {"learning_rate": self.backbone.peak_learning_rate} | self.backbone.optimizer_options
 
     def _one_batch(self, x: Any, y: Any, weights: Any) -> Iterator[Any]:
         if not isinstance(x, dict):

@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
+from kerasmt.options import check_count
 from kerasmt.text.elements import Columns, first_side
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.training.feeds import count_of, elements_of
@@ -78,6 +80,16 @@ def to_predict(x: Any, tokenizer: Tokenizer, steps: int | None, callbacks: Any) 
         (rows,) = columns.sides
         sentences += rows if columns.is_text else tokenizer.decode(keras.utils.pad_sequences(rows))
     return sentences
+
+
+def in_batches(function: Callable[[Any], Any], texts: Any, batch_size: int | None) -> Any:
+    """`predict`'s `batch_size` is the most texts that go through the model at once."""
+    if batch_size is None or isinstance(texts, str):
+        return function(texts)
+    check_count("batch_size", batch_size)
+    texts = as_sentences(texts)
+    parts = [function(texts[at : at + batch_size]) for at in range(0, len(texts) or 1, batch_size)]
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else [*itertools.chain(*parts)]
 
 
 def as_aligned(sources: Any, targets: Any) -> tuple[list[str], list[str]]:

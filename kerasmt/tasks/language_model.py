@@ -21,7 +21,7 @@ from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.fitting import Corpus
 from kerasmt.tasks.inference import Inference
-from kerasmt.tasks.inputs import as_sentences, as_text, to_predict
+from kerasmt.tasks.inputs import as_sentences, as_text, in_batches, to_predict
 from kerasmt.tasks.reading import DynamicReader, Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.batches import Batches, RunningTextBatches
@@ -184,7 +184,7 @@ class LanguageModel(Task):
         callbacks: Any = None,
     ) -> float | np.ndarray:
         """Keras's name for `score`."""
-        return self.score(to_predict(x, self.tokenizer, steps, callbacks))
+        return in_batches(self.score, to_predict(x, self.tokenizer, steps, callbacks), batch_size)
 
     predict_on_batch = predict
 

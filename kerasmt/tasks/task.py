@@ -1,6 +1,7 @@
 """What a translator and a language model share: being built, stored and opened."""
 
 import os
+import zipfile
 from typing import Any, ClassVar, Self
 
 import keras
@@ -9,10 +10,10 @@ from kerasmt import atomic
 from kerasmt.inherited import refused
 from kerasmt.internals import classproperty
 from kerasmt.models.backbone import Backbone
+from kerasmt.models.vocabularies import KnowsItsVocabularies
 from kerasmt.saving import card, zoo
 from kerasmt.saving.keras_file import compress_keras_file
 from kerasmt.saving.preset import read_preset, write_preset
-from kerasmt.tasks import fine_tuning
 from kerasmt.tasks.defaults import settled_seed
 from kerasmt.tasks.fitting import Fitting
 from kerasmt.tasks.inference import Inference, Infers
@@ -22,7 +23,7 @@ from kerasmt.training.strategies import is_chief
 from kerasmt.trust import check_format
 
 
-class Task(Infers, Fitting):
+class Task(KnowsItsVocabularies, Infers, Fitting):
     """A backbone and its preprocessor.
 
     Args:
@@ -57,6 +58,8 @@ class Task(Infers, Fitting):
                     f"{tokenizer.vocabulary_size():,} ids."
                 )
         self.backbone, self.preprocessor = backbone, preprocessor
+        digests = (tokenizer.fingerprint()[:16] for tokenizer in tokenizers.values())
+        self.vocabularies = backbone.vocabularies = " ".join(digests)
         self.seed = settled_seed(seed)
         self.training_dtype = training_policy(dtype)
         # Only float32 is stored: a half type that suits this machine may be slow on the next.
@@ -78,6 +81,9 @@ class Task(Infers, Fitting):
                 super().save(path, **kwargs)
                 if self.backbone.is_quantized:
                     compress_keras_file(path)
+                if path.is_file():
+                    with zipfile.ZipFile(path, "a") as archive:
+                        archive.comment = self.vocabularies.encode()  # for `load_weights`
 
     def save_to_preset(
         self, preset_dir: str | os.PathLike[str], weights_dtype: str = "float32"
@@ -109,7 +115,7 @@ class Task(Infers, Fitting):
         task = cls(**read_preset(folder, load_weights) | kwargs)
         if load_weights:
             task.provenance = card.inherited(metadata, preset)
-            task.compile(learning_rate=task.backbone.peak_learning_rate * fine_tuning.RATE_SHARE)
+            task.compile()
         return task
 
     @classproperty

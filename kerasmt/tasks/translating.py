@@ -21,9 +21,9 @@ from kerasmt.tasks.defaults import settled_seed
 from kerasmt.tasks.inference import Infers
 from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
 from kerasmt.tasks.results import Candidates
-from kerasmt.text.cache import tokenize_corpus
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
 from kerasmt.text.tokenizer import Tokenizer
+from kerasmt.text.tokenizing import tokenize_corpus
 from kerasmt.token_ids import Ints, TokenIds, check_lengths
 
 
@@ -33,11 +33,11 @@ class Translating(TextTranslator, Infers):
     preprocessor: TranslatorPreprocessor
 
     @property
-    def source_tokenizer(self) -> Tokenizer:  # type: ignore[override]
+    def source_tokenizer(self) -> Tokenizer:
         return self.preprocessor.source_tokenizer
 
     @property
-    def target_tokenizer(self) -> Tokenizer:  # type: ignore[override]
+    def target_tokenizer(self) -> Tokenizer:
         return self.preprocessor.target_tokenizer
 
     def _as_texts(self, texts: Texts) -> list[str]:
@@ -253,6 +253,6 @@ def _all_answered(
     batches: Iterable[tuple[Ints, Hypotheses]], request: Request
 ) -> Iterator[tuple[Ints, Hypotheses]]:
     for rows, found in batches:
-        if request.is_constrained and (failed := rows[np.isneginf(found.log_probs).all(1)]).size:
+        if request.is_constrained and (failed := rows[np.isneginf(found.log_probs.max(1))]).size:
             raise no_answer(failed.min())
         yield rows, found

@@ -13,7 +13,7 @@ from kerasmt.options import check_flag
 from kerasmt.prose.languages import checked_languages
 from kerasmt.registry import register
 from kerasmt.tasks import defaults
-from kerasmt.tasks.inputs import as_parallel, to_predict
+from kerasmt.tasks.inputs import as_parallel, in_batches, to_predict
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
@@ -188,7 +188,8 @@ class Translator(Translating, Task):
         **options: Any,
     ) -> str | list[str]:
         """Keras's name for `translate`."""
-        return self.translate(to_predict(x, self.source_tokenizer, steps, callbacks), **options)
+        texts = to_predict(x, self.source_tokenizer, steps, callbacks)
+        return in_batches(lambda batch: self.translate(batch, **options), texts, batch_size)
 
     predict_on_batch = predict
 

@@ -16,6 +16,7 @@ from kerasmt.corpora import CorpusError
 from kerasmt.token_ids import Examples, Ints, TokenIds
 
 Batch = dict[str, Any]
+Noise = Callable[[Examples, Ints, str], Examples | None]
 
 # Kernels are compiled for each shape, so batches come in few sizes: 1, 2, 3, 4, 6, 8, 12, ...
 _SIZES = sorted({1, *(base << power for base in (2, 3) for power in range(24))})
@@ -66,6 +67,16 @@ def padded_batch(
     return batch if weights is None else batch | {"weights": weights[filled].astype(np.float32)}
 
 
+def with_noise(
+    noise: Noise | None, examples: Examples, rows: Ints, weights: np.ndarray | None, seed: str
+) -> tuple[Examples, Ints, np.ndarray | None]:
+    noisy = noise and noise(examples, rows, seed)
+    # Two sentences that are joined have no one weight.
+    if not noisy or (weights is not None and len(noisy["target_ids"]) != len(rows)):
+        return examples, rows, weights
+    return noisy, np.arange(len(noisy["target_ids"])), None if weights is None else weights[rows]
+
+
 def filled_size(count: int, multiple: int, most: int | None = None) -> int:
     """One of few numbers of rows that holds `count`."""
     full = _SIZES[bisect.bisect_left(_SIZES, count)]
@@ -114,7 +125,7 @@ class SentenceBatches:
         batch_tokens: int | None = None,
         seed: int = 0,
         shuffle: bool = True,
-        noise: Callable[[Examples, Ints, str], Examples | None] | None = None,
+        noise: Noise | None = None,
         weights: np.ndarray | None = None,
     ) -> None:
         self.examples, self.seed, self._noise = examples, seed, noise
@@ -144,12 +155,9 @@ class SentenceBatches:
         return order[self._boundaries[batches[position]] : self._boundaries[batches[position] + 1]]
 
     def batch(self, step: int, multiple: int = 1) -> Batch:
-        examples, rows, weights = self.examples, self.rows(step), self._weights
-        noisy = self._noise and self._noise(examples, rows, f"{self.seed} {step}")
-        # Two sentences that are joined have no one weight.
-        if noisy and (weights is None or len(noisy["target_ids"]) == len(rows)):
-            weights = None if weights is None else weights[rows]
-            examples, rows = noisy, np.arange(len(noisy["target_ids"]))
+        examples, rows, weights = with_noise(
+            self._noise, self.examples, self.rows(step), self._weights, f"{self.seed} {step}"
+        )
         return padded_batch(
             examples, rows, filled_size(len(rows), multiple, self._batch_size), weights
         )

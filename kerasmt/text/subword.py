@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
@@ -26,7 +25,6 @@ from kerasmt.text.tokenizer import (
 
 _RESERVED = len(CONTROL_TOKENS) + 256  # and a piece for each byte
 _LONGEST_SAMPLE = 1000  # characters; the trainer drops sentences of more than 4,192 bytes
-_FAMILIAR = 4  # times that a word is seen in the sample
 
 
 def _folded(texts: tf.Tensor, prose: bool) -> tf.Tensor:
@@ -49,13 +47,6 @@ def _unescape(texts: tf.Tensor) -> tf.Tensor:
     return texts
 
 
-def _familiar_words(sample: Sequence[str], model: bytes) -> str:
-    pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
-    words = (word for text in sample for word in re.findall(r"[^\W\d_]+", text) if word.istitle())
-    often = (word for word, count in Counter(words).items() if count >= _FAMILIAR)
-    return " ".join(sorted(word for word in often if len(pieces.encode(word)) > 1))
-
-
 @register
 class SubwordTokenizer(Tokenizer):
     """Byte-pair pieces that give any text back as it came, Unicode composition aside.
@@ -68,9 +59,9 @@ class SubwordTokenizer(Tokenizer):
         lowercase: Lowercase the text first.
         prose: Fold odd spaces, invisible marks, and curly apostrophes and quotes to plain ones.
             `learn` then also makes each digit a piece, so that numbers can be copied.
-        familiar_words: Capitalised words that have no piece of their own but are often seen, with
-            spaces between them. The prose layer lets a model translate these, and keeps other
-            rare ones as names. `learn` lists them with `prose`.
+        familiar_words: Capitalised words that a model is free to translate, with spaces between
+            them. The prose layer takes other rare ones for names. `learn` lists none, since the
+            list would give away the names in a private corpus.
     """
 
     def __init__(
@@ -138,8 +129,6 @@ class SubwordTokenizer(Tokenizer):
                 num_threads=1,
                 minloglevel=2,
             )
-        if prose:
-            kwargs.setdefault("familiar_words", _familiar_words(sample, model.getvalue()))
         return cls(base64.b64encode(model.getvalue()).decode(), lowercase, prose, **kwargs)
 
     def vocabulary_size(self) -> int:

@@ -22,6 +22,7 @@ from kerasmt.text.batches import (
     padded_batch,
     report_skipped,
     trainable_rows,
+    with_noise,
 )
 from kerasmt.text.elements import Columns
 from kerasmt.text.preprocessor import Preprocessor
@@ -94,6 +95,7 @@ class PipelineFeed:
     most_steps: int | None = None
     steps_per_pass: int | None = field(default=None, init=False)
     _passes: int = field(default=0, init=False)
+    _noise: Any = field(default=None, init=False)
     _sizes: Counter[int] = field(default_factory=Counter, init=False)
 
     def one_pass(self, number: int = 0) -> Iterator[Batch]:
@@ -189,7 +191,11 @@ class PipelineFeed:
         pool: int,
         number: int,
     ) -> list[Batch]:
+        if self.training and not self._noise:  # it learns its word pairs from the first pool
+            self._noise = self.preprocessor.training_noise(examples, rows)
         if whole:
+            seed = f"{self.seed} {number} {pool}"
+            examples, rows, weights = with_noise(self._noise, examples, rows, weights, seed)
             # Each number of rows costs a compilation, so filler is the cheaper way for a rare one.
             count = len(examples["target_ids"])
             is_usual = count <= _FEW_ROWS or not self._sizes or self._sizes[count] >= _OFTEN
@@ -199,7 +205,7 @@ class PipelineFeed:
         tokens = None if self.batch_size else self.batch_tokens or self.default_tokens
         shuffle = self.shuffle or not self.training
         cut = SentenceBatches(
-            examples, rows, self.batch_size, tokens, self.seed + pool, shuffle, weights=weights
+            examples, rows, self.batch_size, tokens, self.seed + pool, shuffle, self._noise, weights
         )
         first = number * cut.steps_per_epoch
         return [cut.batch(first + step, self.multiple) for step in range(cut.steps_per_epoch)]

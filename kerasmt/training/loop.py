@@ -73,6 +73,8 @@ def _in_order(run: Run, guard: DivergenceGuard, given: list[Any], verbose: Any) 
     ours += [Progress(run)] * bool(verbose and not has(keras.callbacks.ProgbarLogger))
 
     def order(callback: Any) -> float:
+        if isinstance(callback, keras.callbacks.SwapEMAWeights):
+            return -2  # so that all the others see the same weights
         return -0.5 if isinstance(callback, _LOG_THE_RATE) else getattr(callback, "order", 0)
 
     return [guard, *sorted(given + ours, key=order)]

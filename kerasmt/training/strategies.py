@@ -3,7 +3,9 @@
 import functools
 import io
 import os
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
@@ -22,6 +24,22 @@ def make_strategy(name: str) -> tf.distribute.Strategy:
     if name == "mirrored" or (name == "auto" and len(tf.config.get_visible_devices("GPU")) > 1):
         return tf.distribute.MirroredStrategy()
     return tf.distribute.get_strategy()
+
+
+def device_name() -> str:
+    if not (gpus := tf.config.get_visible_devices("GPU")):
+        return "CPU"
+    return tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU")
+
+
+def warn_of_an_unused_gpu() -> None:
+    has_card = Path("/dev/nvidia0").exists() and "CUDA_VISIBLE_DEVICES" not in os.environ
+    if has_card and not tf.config.list_physical_devices("GPU"):
+        warnings.warn(
+            "TensorFlow cannot use this machine's NVIDIA GPU, so training is on the CPU. "
+            'Install CUDA\'s libraries with `pip install ".[gpu]"`.',
+            stacklevel=4,
+        )
 
 
 def is_chief(strategy: tf.distribute.Strategy) -> bool:

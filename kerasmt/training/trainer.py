@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import keras
+import tensorflow as tf
 
 from kerasmt import internals
 from kerasmt.kernels.tensors import Nested
@@ -17,6 +18,7 @@ from kerasmt.training.objective import Objective
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.run import GraphStep, Pass, Run
 from kerasmt.training.steps import Steps
+from kerasmt.training.strategies import device_name, warn_of_an_unused_gpu
 
 Logs: TypeAlias = list[float] | dict[str, float]
 
@@ -71,12 +73,15 @@ class Trainer(Steps):
         if kwargs.pop("jit_compile", None) is True:
             warnings.warn("jit_compile is ignored: batches change in shape.", stacklevel=2)
         scales_loss = kwargs.pop("auto_scale_loss", True)
-        kwargs.pop("steps_per_execution", None)  # it changes no result, and crashes strategies
+        if kwargs.pop("steps_per_execution", 1) != 1:
+            raise ValueError("steps_per_execution must be 1, since batches change in shape.")
+        if kwargs.get("loss_weights") is not None:
+            raise ValueError("loss_weights needs several outputs. sample_weight weighs examples.")
 
         with self.distribute_strategy.scope():
             if optimizer == "auto":
-                peak = float(learning_rate or self.backbone.peak_learning_rate)
-                optimizer = ScheduledAdam(peak, cooldown=cooldown, **self._optimizer_defaults())
+                given = {"learning_rate": float(learning_rate)} if learning_rate else {}
+                optimizer = ScheduledAdam(cooldown=cooldown, **self._optimizer_defaults() | given)
             optimizer = keras.optimizers.get(optimizer)
             parts = gradient_accumulation_steps or optimizer.gradient_accumulation_steps or 1
             check_count("gradient_accumulation_steps", parts)
@@ -121,6 +126,7 @@ class Trainer(Steps):
     def make_train_function(self, force: bool = False) -> None:
         if not self.trainable_weights:
             raise ValueError("Every weight is frozen, so there is nothing to train.")
+        _check_one_equation(type(self.backbone))
         self._follow_freezing()
         if self._wants_loss_scale:
             self._scale_loss_if_needed()
@@ -164,9 +170,15 @@ class Trainer(Steps):
             isinstance(each, keras.callbacks.LearningRateScheduler) for each in callbacks
         ):
             run.held_progress = inner.warmup
+        warn_of_an_unused_gpu()
         self.current_run = run
         try:
             return loop.fit(self, run, validation, callbacks, verbose)
+        except tf.errors.ResourceExhaustedError as error:
+            raise MemoryError(
+                f"The {device_name()} ran out of memory. Lower batch_tokens or batch_size, and "
+                "raise gradient_accumulation_steps to match."
+            ) from error
         finally:
             self.current_run = Pass()
 
@@ -223,6 +235,18 @@ class Trainer(Steps):
             return self.get_metrics_result()
 
         return function
+
+
+def _check_one_equation(backbone: type) -> None:
+    """Search runs `step` and training runs `call`, so a subclass must change both or neither."""
+    for each in backbone.__mro__:
+        if {"call", "read"} & vars(each).keys():
+            return
+        if "step" in vars(each):
+            raise ValueError(
+                f"{each.__name__} overrides step but not call, so it would train its parent's "
+                "equation. Override both, and test them with kerasmt.testing.check_backbone."
+            )
 
 
 def _take_logits(metrics: Any) -> bool:

@@ -36,7 +36,7 @@ _NAMES_ALONE = 2000
 
 def people(pairs: Iterable[Pair]) -> list[str]:
     """Full names: two words that the translation copies, of which the second follows titles."""
-    surnames, copied = set(), set()
+    surnames, copied = set[str](), set[str]()
     for english, french in pairs:
         surnames.update(_AFTER_A_TITLE.findall(english))
         copied.update(name[0] for name in _TWO_CAPITALS.finditer(english) if name[0] in french)

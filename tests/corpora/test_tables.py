@@ -205,7 +205,7 @@ def test_the_separator_is_told_from_punctuation(write, text, pair):
         ("a.csv", 'en,fr\n"Wait.,B.\nA "b".,C.\n', "line 2: .*double quote"),
         ("a.csv", 'en,fr\n"' + "long\n" * 300_000, "line 2: .*1 MB"),
         ("a.tsv", "A.\tB.\nbroken\nC.\tD.\n", "line 2: no tab"),
-        ("a.tsv", 'A.\tB.\n"Two\nlines."\tD.\n', r"line 2: no tab.*\.csv"),
+        ("a.tsv", 'A.\tB.\n"Two\nlines.\tD', "line 2: no tab"),
         ("a.tsv", "A.\tB.\tslip\nC.\tD.\nE.\tF.\n", "line 1: 3 cells"),
         ("a.txt", "A. ||| B.\nC. ||| D.\nE. ||| F. ||| G.\n", "line 3: 3 cells"),
         ("a.en", "Yes, sir.\nNo, sir.\n", "other file"),

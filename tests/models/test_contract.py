@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import kerasmt
 from kerasmt.internals import all_layers
 from kerasmt.layers.cells import CELLS
-from kerasmt.search import beam_search
 from kerasmt.testing import check_backbone
 from kerasmt.training.precision import computing_in
 from tests import equations, small
@@ -123,7 +122,7 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
         sys.modules["tensorflow"] = sys.modules["tensorflow_text"] = None  # as if not installed
         import jax, numpy as np
         import kerasmt.testing
-        from kerasmt.search import beam_search, target_log_probs
+        from kerasmt.search import target_log_probs
         from tests import small
 
         sources, targets = map(small.padded, json.loads(sys.argv[2]))
@@ -135,7 +134,7 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
             tokens, prior = score({"source_ids": sources, "target_ids": targets})
             found[name] = (tokens.sum(axis=1) + prior).tolist()
             if name in ("rctm2", "transformer"):  # one has several starts, and one a growing state
-                best = beam_search(model, sources, 2, np.full(len(sources), 3))
+                best = small.beams(model, sources, 2, np.full(len(sources), 3))
                 found[f"{name} search"] = [field[:, 0].tolist() for field in best]
         print(json.dumps(found))
     """
@@ -150,7 +149,7 @@ def test_jax_gives_the_same_scores_and_translations(tmp_path):
     for name, model in models.items():
         np.testing.assert_allclose(on_jax[name], small.scores(model, sources, TARGETS), rtol=1e-4)
     for name in ("rctm2", "transformer"):
-        best = beam_search(models[name], small.padded(sources), 2, np.full(len(sources), 3))
+        best = small.beams(models[name], small.padded(sources), 2, np.full(len(sources), 3))
         for found, expected in zip(on_jax[f"{name} search"], best, strict=True):
             np.testing.assert_allclose(found, np.array(expected[:, 0], float), rtol=1e-4)
 

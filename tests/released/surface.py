@@ -1,56 +1,24 @@
-"""The public surface as plain data: names, arguments, defaults and flags.
+"""The public surface as plain data: the names that the manual's pages show, and the flags.
 
 To pin a release, run this file in its checkout and keep the output beside it:
 
     python -m tests.released.surface > tests/released/COMMIT.json
 """
 
-import importlib
 import inspect
 import json
 import pkgutil
-from types import ModuleType
+import re
+from pathlib import Path
 
 import typer
 
+import kerasmt
 from kerasmt.cli.application import app
 
-# What the manual and the stored files name, beyond the `__all__` of each public module.
-MODULES = [
-    "kerasmt",
-    *(f"kerasmt.{name}" for name in ("baselines", "callbacks", "corpora", "datasets", "layers")),
-    *(f"kerasmt.{name}" for name in ("models", "search", "testing", "text", "cli")),
-    "kerasmt.analysis.nbest",
-    "kerasmt.analysis.plots",
-]
-PATHS = [
-    "kerasmt.analysis.comparison.compare",
-    "kerasmt.analysis.evaluation.bleu_by_length",
-    "kerasmt.analysis.evaluation.evaluate",
-    "kerasmt.analysis.evaluation.permuted_perplexity",
-    "kerasmt.analysis.mixture.Mixture",
-    "kerasmt.analysis.rescoring.Rescorer",
-    "kerasmt.models.attention.AttentionEncoderDecoder",
-    "kerasmt.models.cho.ChoEncoderDecoder",
-    "kerasmt.models.feedforward.FeedForwardLanguageModel",
-    "kerasmt.models.rctm1.RCTM1",
-    "kerasmt.models.rctm2.RCTM2",
-    "kerasmt.models.rnn.RNNLanguageModel",
-    "kerasmt.layers.convolutions.ConvolutionalNGramModel",
-    "kerasmt.layers.convolutions.ConvolutionalSentenceModel",
-    "kerasmt.layers.convolutions.InverseConvolutionalNGramModel",
-    "kerasmt.tasks.language_model.DynamicEvaluation",
-    "kerasmt.tasks.language_model.LanguageModel",
-    *(f"kerasmt.tasks.results.{n}" for n in ("Alignment", "Candidate", "Candidates", "Gates")),
-    "kerasmt.tasks.task.Task",
-    "kerasmt.tasks.translator.Translator",
-    "kerasmt.text.preprocessor.LanguageModelPreprocessor",
-    "kerasmt.text.preprocessor.TranslatorPreprocessor",
-    "kerasmt.text.subword.SubwordTokenizer",
-    *(f"kerasmt.text.words.{n}Tokenizer" for n in ("Character", "Whitespace", "Word")),
-    "kerasmt.training.optimizer.ScheduledAdam",
-    "kerasmt.training.trainer.Trainer",
-]
+MODULES = (
+    "baselines callbacks datasets layers models optimizers plots prose runtime search testing text"
+)
 
 
 def arguments(function):
@@ -69,20 +37,32 @@ def describe(value):
 def members(cls):
     """What our own classes among its ancestors define."""
     ours = [base for base in cls.__mro__ if base.__module__.startswith("kerasmt")]
-    names = {name for base in ours for name in vars(base)}
-    public = (name for name in names if name == "__init__" or not name.startswith("_"))
-    return sorted(name for name in public if hasattr(cls, name))
+    return sorted({name for base in ours for name in vars(base) if hasattr(cls, name)})
+
+
+def shown():
+    """The code on the manual's pages. The reference only lists modules, so it is left out."""
+    pages = [Path("README.md"), *(page for page in Path("docs").glob("*.md") if page.stem != "api")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    return " ".join(re.findall(r"```python.*?```|`[^`\n]+`", text, re.DOTALL))
 
 
 def names():
-    found, seen = {}, []
-    listed = [f"{m}.{name}" for m in MODULES for name in importlib.import_module(m).__all__]
-    for path in [*listed, *PATHS]:
-        value = pkgutil.resolve_name(path)
-        found[path] = None if isinstance(value, ModuleType) else describe(value)
-        if inspect.isclass(value) and value not in seen:
-            seen.append(value)
-            for name in members(value):
+    code, found = shown(), {}
+    words = set(re.findall(r"\w+", code))
+    paths = [f"kerasmt.{name}" for name in kerasmt.__all__ if name in words]
+    for module in MODULES.split():
+        own = (name for name in getattr(kerasmt, module).__all__ if name in words)
+        # Alone, a word such as `sample` may be another thing's name.
+        paths += [f"kerasmt.{module}.{n}" for n in own if n[0].isupper() or f"{module}.{n}" in code]
+    for module, name in re.findall(r"from (kerasmt[\w.]*) import (\w+)", code):
+        paths.append(f"{module}.{name}")
+    # `top_k` is shown as an option of `generate`, and so is no method's name.
+    options = {name for name, *_ in arguments(kerasmt.LanguageModel.generate)}
+    for path in sorted(set(paths)):
+        found[path] = describe(value := pkgutil.resolve_name(path))
+        for name in members(value) if inspect.isclass(value) else ():
+            if name == "__init__" or (name[0] != "_" and name in words - options):
                 found[f"{path}.{name}"] = describe(getattr(value, name))
     return found
 

@@ -6,7 +6,7 @@ from keras import ops
 
 from kerasmt import layers
 from kerasmt.models import Backbone, Starts
-from kerasmt.search import beam_search, sample
+from kerasmt.search import Decoder, SearchOptions, draw_samples
 from tests import small
 
 SOURCE = np.array([[1, 2, 0]], np.int32)
@@ -36,14 +36,16 @@ class TwoStarts(Backbone):
 
 
 def test_search_forks_over_starts_and_counts_their_priors():
-    found = beam_search(TwoStarts(), SOURCE, 1, np.array([3]))
+    found = small.beams(TwoStarts(), SOURCE, 1, np.array([3]))
     assert found.token_ids[0, 0].numpy().tolist() == [3, 0, 0]
     np.testing.assert_allclose(np.exp(found.log_probs[0]), [0.4, 0.3], rtol=1e-5)
 
 
 def draws(model, count, limit, **options):
     uniforms = np.random.default_rng(0).random((1, count, limit + 1), np.float32)
-    found = sample(model, SOURCE, uniforms, np.array([limit]), **options)
+    found = draw_samples(
+        Decoder.of(model, SOURCE), uniforms, np.array([limit]), SearchOptions(**options)
+    )
     return collections.Counter(map(tuple, found.token_ids[0].numpy().tolist()))
 
 
@@ -86,5 +88,5 @@ def test_the_batched_beam_equals_a_beam_kept_in_lists(beam_size, penalty, seed):
             beam = sorted(done, key=lambda each: -each[1] / len(each[0]) ** penalty)[:beam_size]
         return [total for _, total in beam]
 
-    found = beam_search(model, small.padded(sources), beam_size, np.array(limits), penalty)
+    found = small.beams(model, small.padded(sources), beam_size, np.array(limits), penalty)
     np.testing.assert_allclose(found.log_probs, list(map(by_hand, sources, limits)), rtol=1e-4)

@@ -63,6 +63,28 @@ def test_an_onnx_export_of_the_first_format_translates(name):
     assert export.translate(PAIRS.sources) == PAIRS.targets
 
 
+def test_what_the_second_release_stored_opens_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIRST.parent, tmp_path / "copy") / "4427191")
+    expected = json.loads(Path("expected.json").read_text())
+    export = kerasmt.runtime.load("onnx")
+    assert export.translate(PAIRS.sources, prose=False) == expected.pop("onnx")
+    assert export.languages is None
+    assert export.translate("<b>{name}</b>, " + PAIRS.sources[0]).count("<b>") == 1
+    sizes = "embedding_dim=16 hidden_dim=16 dtype=float32 prose=true shared_vocabulary=true"
+    line = "train --train ../v1/pairs.tsv --output run --seed 0 --epochs 2 --set batch_size=8"
+    assert run(f"{line} {sizes} dropout=0.1".split()) == 0
+    models = {
+        "keras": keras.saving.load_model("model.keras"),
+        "int8": kerasmt.Translator.from_preset("int8"),
+        "ibm": kerasmt.baselines.load("ibm.npz"),
+        "resumed": kerasmt.Translator.from_preset("run"),
+    }
+    found = {name: model.perplexity(PAIRS) for name, model in models.items()}
+    # The noise of training has changed a little, and so has what a resumed run reads.
+    assert found.pop("resumed") == pytest.approx(expected.pop("resumed"), rel=0.02)
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
 @pytest.mark.parametrize("name", SENTENCES)
 def test_a_preset_of_the_zoo_keeps_its_translations_and_scores(name):
     model, sources = kerasmt.Translator.from_preset(name), list(SENTENCES[name])

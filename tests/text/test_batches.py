@@ -1,10 +1,9 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.text import cache
+from kerasmt.text import tokenizing
 from kerasmt.text.batches import RunningTextBatches, SentenceBatches
 from kerasmt.token_ids import StoredTokenIds, TokenIds
 from tests import small
@@ -53,31 +52,15 @@ def test_running_text_predicts_each_token_once_from_the_one_before(lengths, stre
     assert sorted(seen) == sorted(zip(np.roll(text.stream(), 1), text.stream(), strict=True))
 
 
-@pytest.fixture
-def entries(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "LARGEST_IN_MEMORY", 10)
+def test_the_ids_of_a_large_corpus_are_on_disk_and_leave_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tokenizing, "LARGEST_IN_MEMORY", 10)
     monkeypatch.setenv("KERASMT_CACHE", str(tmp_path))
-    return lambda: sorted(tmp_path.glob("token-ids/*"))
-
-
-def test_ids_on_disk_are_kept_apart_by_text_and_tokenizer_and_mended(entries, capsys):
-    corpus = small.counting(50)
-    words, letters = (
-        kerasmt.text.TranslatorPreprocessor.from_corpus(corpus, tokenizer=kind)
-        for kind in ("word", "character")
-    )
-
-    def assert_right(preprocessor, corpus):
-        stored = cache.tokenize_corpus(preprocessor, corpus, verbose=True)["target_ids"]
-        expected, rows = preprocessor.target_tokenizer.encode(corpus.targets), np.array([49, 3, 7])
-        assert isinstance(stored, StoredTokenIds)
-        np.testing.assert_array_equal(stored.padded(rows), expected.padded(rows))
-        return capsys.readouterr().err
-
-    assert "Tokenizing 50 lines: 0%" in assert_right(words, corpus)
-    assert assert_right(words, corpus) == ""
-    (entries()[0] / "target_ids.values").write_bytes(b"cut")
-    assert_right(words, corpus)
-    assert_right(letters, corpus)
-    assert_right(words, small.counting(50, seed=1))
-    assert len(entries()) == 3
+    corpus, rows = small.counting(50), np.array([49, 3, 7])
+    preprocessor = kerasmt.text.TranslatorPreprocessor.from_corpus(corpus, tokenizer="word")
+    stored = tokenizing.tokenize_corpus(preprocessor, corpus, verbose=True)["target_ids"]
+    expected = preprocessor.target_tokenizer.encode(corpus.targets)
+    assert isinstance(stored, StoredTokenIds)
+    np.testing.assert_array_equal(stored.padded(rows), expected.padded(rows))
+    np.testing.assert_array_equal(stored.values, expected.values)
+    assert "Tokenizing 50 lines: 0%" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

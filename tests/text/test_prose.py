@@ -55,12 +55,9 @@ def test_each_digit_and_each_mark_is_one_token(tokenizer):
     assert set(marks.MARKS) <= set(pieces)
 
 
-def test_capitalised_words_that_come_often_are_listed_and_stored():
-    texts = ["In Zanzibar it rains."] * 4 + ["In Okinawa it is marvellous."] * 3
-    tokenizer = learn_tokenizer(texts, vocabulary_size=305, prose=True)
-    listed = tokenizer_from_json(tokenizer.to_json()).familiar_words.split()
-    assert set(listed) - {"In"} == {"Zanzibar"}
-    assert "familiar_words" not in learn_tokenizer(texts, vocabulary_size=305).get_config()
+def test_a_tokenizer_lists_no_word_of_its_corpus_beyond_its_pieces():
+    tokenizer = learn_tokenizer(["In Zanzibar it rains."] * 9, vocabulary_size=300, prose=True)
+    assert "Zanzibar" not in tokenizer.to_json() + " ".join(tokenizer.get_vocabulary())
 
 
 @pytest.mark.slow

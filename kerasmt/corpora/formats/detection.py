@@ -15,7 +15,7 @@ from kerasmt.corpora.formats.parquet import read_parquet
 from kerasmt.corpora.formats.rows import HEAD_ROWS
 from kerasmt.corpora.formats.test_sets import read_mteval, read_wmt_dataset
 from kerasmt.corpora.formats.tmx import read_tmx
-from kerasmt.corpora.formats.tsv import read_bars, read_tsv
+from kerasmt.corpora.formats.tsv import has_quoted_breaks, read_bars, read_quoted_tsv, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook
 from kerasmt.corpora.formats.xliff import read_xliff
 from kerasmt.corpora.lines import document_lines
@@ -103,7 +103,7 @@ def reader_for(document: Document, columns: Columns | None, encoding: str) -> Re
     if 2 * with_tabs < len(head) and has_csv_header(head, columns):
         return read_csv
     if with_tabs:
-        return read_tsv
+        return read_quoted_tsv if has_quoted_breaks(document, encoding) else read_tsv
     raise CorpusError(
         f"{document.name}, line 1: no tab or ||| between a source and a target. If it holds one "
         "language, give the other file too; if it is CSV or TMX, end its name in .csv or .tmx."

@@ -3,7 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from kerasmt.corpora.column_names import has_familiar_name, is_header, is_label, is_sentence
+from kerasmt.corpora.column_names import (
+    are_language_codes,
+    has_familiar_name,
+    is_header,
+    is_label,
+    is_sentence,
+    meaning,
+)
 from kerasmt.corpora.columns import Columns, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
 from kerasmt.corpora.formats.rows import Row
@@ -36,10 +43,22 @@ def find_header(head: Sequence[Row], columns: Columns | None) -> int | None:
             break
         after_a_gap = index > 0 and line > head[index - 1][0] + 1
         may_be_first = known is None and (full_rows <= _TITLE_ROWS_WITH_CELLS or after_a_gap)
-        if (may_be_first or known == index - 1) and _names_columns(head, index):
+        is_entry = known is None and not after_a_gap and _is_glossary_entry(head, index)
+        if (may_be_first or known == index - 1) and _names_columns(head, index) and not is_entry:
             known = index
         full_rows += len(filled(cells)) >= 2
     return known
+
+
+def _is_glossary_entry(head: Sequence[Row], index: int) -> bool:
+    """A row such as `reference, source` is a pair of words, if it stands among pairs of words."""
+    roles = {meaning(cell) for cell in head[index][1]} <= {"source", "target", None}
+    around = [cells for _, cells in head[max(index - 1, 0) : index + 2]]
+    return bool(index and roles) and all(
+        len(filled(cells)) == 2
+        and all(is_label(cell) and not re.search(r"[\d:]", cell) for cell in cells)
+        for cells in around
+    )
 
 
 def _names_columns(head: Sequence[Row], index: int) -> bool:
@@ -70,7 +89,11 @@ def guess_header(
         return index
     if all(3 * sum(map(is_label, texts)) >= len(texts) for texts in below):  # a glossary
         return None
-    if has_familiar_name(cells) or (usually_headed and len(used) > 2):
+    if (
+        has_familiar_name(cells)
+        or are_language_codes([cells[at] for at in used])
+        or (usually_headed and len(used) > 2)
+    ):
         return index
     if usually_headed and columns is None:
         raise CorpusError(

@@ -132,10 +132,4 @@ def _slipped(name: str, line: int, cells: list[str], width: int, layout: Layout)
     if len(cells) == 1:
         fault = f"no {layout.separator} between a source and a target in {excerpt(cells[0])}"
     remedy = layout.remedy if len(cells) > width else "Complete the line or remove it."
-    if (
-        layout.separator == "tab"
-        and not layout.usually_headed
-        and any(cell.count('"') % 2 for cell in cells)
-    ):
-        remedy += " If quoted cells hold tabs or line breaks, end the file's name in .csv."
     return CorpusError(f"{name}, line {line:,}: {fault}. {remedy}")

@@ -1,10 +1,12 @@
 """A pair on each line, parted by a tab or by `|||`. A quotation mark is part of the sentence."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from kerasmt.corpora.columns import Columns
+from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
-from kerasmt.corpora.formats.rows import tab_rows
+from kerasmt.corpora.formats.rows import csv_rows, tab_rows
 from kerasmt.corpora.formats.table import Layout, table_pairs
 from kerasmt.corpora.lines import document_lines
 from kerasmt.corpora.report import ReadReport
@@ -19,6 +21,24 @@ def read_tsv(
 ) -> Iterator[Pair]:
     rows = tab_rows(document_lines(document, encoding))
     return table_pairs(rows, document.name, _TABS, columns, report)
+
+
+def read_quoted_tsv(
+    document: Document, columns: Columns | None, encoding: str, report: ReadReport
+) -> Iterator[Pair]:
+    rows = csv_rows(document_lines(document, encoding), "\t", document.name)
+    return table_pairs(rows, document.name, _TABS, columns, report)
+
+
+def has_quoted_breaks(document: Document, encoding: str) -> bool:
+    """Whether its rows are even only if quoted cells hold tabs or line breaks, as pandas's may."""
+    lines = filter(str.strip, document_lines(document, encoding))
+    if len({line.count("\t") for line in lines}) < 2:
+        return False
+    with suppress(CorpusError):
+        rows = csv_rows(document_lines(document, encoding), "\t", document.name)
+        return len({len(cells) for _, cells in rows if any(map(str.strip, cells))}) == 1
+    return False
 
 
 def read_bars(

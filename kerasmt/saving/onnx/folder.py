@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 import kerasmt
 from kerasmt import atomic
@@ -68,7 +69,8 @@ def _graph_files(
             plain = DecoderFunctions(backbones)
             models = [converted(plain.encode), converted(plain.step)]
         graphs = DecoderGraphs(*(model.SerializeToString() for model in models))
-        agrees = _agrees(functions, graphs)
+        with tf.device("CPU"):  # a GPU may round its products, and fail a sound graph
+            agrees = _agrees(functions, graphs)
     except Exception as error:  # neither library has one class for its errors
         raise ValueError(refusal.format(str(error).strip().partition("\n")[0][:300])) from error
     if not agrees:

@@ -1,1 +1,0 @@
-"""Released import paths. The code is in `evaluation`, `rescoring`, `baselines` and `plots`."""
