@@ -12,8 +12,8 @@ from kerasmt.prose.results import Model
 WORD = re.compile(r"[^\W\d_]+")
 RARE = 3  # tokens
 
-_TITLES = ("Mr", "Mrs", "Ms", "Miss", "Dr", "Prof", "M", "Mme", "Mlle")
-_AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(_TITLES)})\.? $")
+TITLES = ("Mr", "Mrs", "Ms", "Miss", "Dr", "Prof", "M", "Mme", "Mlle", "Sir", "Madam")
+_AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(TITLES)})\.? $")
 _FIRST_WORD = re.compile(r"[\s\"'(«“„¿¡]*+([^\W\d_])(\w*+)")
 _SYMBOL_OR_WORD = re.compile(r"((?<=\d) ?(?:[µμ]\w|m[glmsW]|[a-z][A-Z]\w?)\b)|[^\W\d]++")
 _OWN_ENDING = regex.compile(
@@ -23,11 +23,24 @@ _LEADING_WORD = re.compile(r"(\s?)(?<!\w['-])\b([^\W\d_]++)")  # not the ends of
 # Title Case is an English habit, and no name holds one of these.
 _SMALL_WORD = re.compile(r" (?:a|and|for|in|is|it|my|of|on|the|to|with|your)\b", re.IGNORECASE)
 _AFTER_AN_ARTICLE = re.compile(r"\b(?:an?|the|my|your) (?:\S++ ){0,2}\W?$", re.IGNORECASE)
+_NAME_LINE = re.compile(r"(?:\w+ (?=.*,$)|(?=\w+ ))(?P<name>[^\W\d]+(?: [^\W\d]+){0,2}),?")
 _WORDS_IN_A_NAME = 3
 
 
 def follows_title(sentence: str, position: int) -> bool:
     return bool(_AFTER_A_TITLE.search(sentence[max(position - 7, 0) : position]))
+
+
+def name_start(line: str, model: Model) -> int | None:
+    """Where the name begins, in a line that is only a name or a greeting with one."""
+    found = _NAME_LINE.fullmatch(line)
+    if not (found and model.familiar and found["name"].istitle()):
+        return None
+    first, tokens = found["name"].split()[0], model.source_tokens
+    is_word = (
+        first in model.familiar or first in TITLES or tokens(first.lower()) < max(tokens(first), 2)
+    )
+    return None if is_word else found.start("name")
 
 
 def with_first_letter(text: str, change: Callable[[str], str]) -> str:
@@ -67,7 +80,7 @@ def _in_usual_case(sentence: str, tokens: Callable[[str], int], is_all_alike: bo
         word, before = match[0], sentence[: match.start()]
         lower, capital = word.lower(), word.capitalize()
         is_surname = len(before) == name_end + 1 or follows_title(sentence, len(before))
-        is_name = capital in _TITLES or (is_surname and tokens(lower) > 1)
+        is_name = capital in TITLES or (is_surname and tokens(lower) > 1)
         if is_name or tokens(capital) < tokens(lower) + (tokens(lower) >= RARE):
             name_end = match.end()
         if lower == "i":
@@ -106,14 +119,19 @@ class Form(NamedTuple):
     @classmethod
     def of(cls, written: str, model: Model) -> Self:
         is_all_alike = _is_capitals(written) or (written.islower() and written[0].isalpha())
-        shown = _in_usual_case(written, model.source_tokens, is_all_alike)
+        is_name = name_start(written, model) is not None
+        shown = written if is_name else _in_usual_case(written, model.source_tokens, is_all_alike)
         body, ending = shown.rstrip(" .,;:，；："), None
         if shown[len(body) :].strip() not in ("", ".") or not ends_a_sentence(shown):
             ending = shown[len(body) :]
             # A model for prose has read labels and greetings, which have no full stop.
             shown = body + ("," * (ending == ",") if model.knows_marks else ".")
-        is_entry = model.knows_marks and ending is not None and " " not in body
-        return cls(written, shown if is_entry else with_first_letter(shown, str.upper), ending)
+        if not (model.knows_marks and ending is not None and " " not in body):
+            return cls(written, with_first_letter(shown, str.upper), ending)
+        # It has learned most single words from a dictionary, in lower case.
+        extra = model.source_tokens(body) - model.source_tokens(body.lower())
+        is_entry = extra > 0 or (extra == 0 and body in model.familiar)
+        return cls(written, with_first_letter(shown, str.lower) if is_entry else shown, ending)
 
     @property
     def is_capitals(self) -> bool:
@@ -130,10 +148,11 @@ class Form(NamedTuple):
         first = WORD.search(draft)
         if not self.starts_small:
             return with_first_letter(draft, str.upper)
-        if not first or first[0] == "I" or first[0] in self.written or model.target.code == "de":
+        is_name = not first or first[0] == "I" or first[0] in self.written
+        # Only a capital that the model was shown is taken back, and never a German noun's.
+        if is_name or self.shown[:1] == self.written[:1] or model.target.code == "de":
             return draft
-        is_name = model.target_tokens(first[0]) < model.target_tokens(first[0].lower())
-        return draft if is_name else with_first_letter(draft, str.lower)
+        return with_first_letter(draft, str.lower)
 
 
 def _is_capitals(sentence: str) -> bool:

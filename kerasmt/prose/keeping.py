@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from kerasmt.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
-from kerasmt.prose.form import RARE, WORD, follows_title
+from kerasmt.prose.form import RARE, TITLES, WORD, follows_title, name_start
 from kerasmt.prose.results import Draft, Model
 from kerasmt.prose.spans import VALUE, Edit, edited
 
@@ -51,18 +51,16 @@ def symbols_and_names(sentence: str, model: Model) -> Iterator[Kept]:
     yield from (
         Kept(match.start(), match.end(), SYMBOL, match[0]) for match in _SYMBOL.finditer(sentence)
     )
+    first, tokens = name_start(sentence, model), model.source_tokens
     for match in _CAPITALISED.finditer(sentence):
-        word, tokens = match[0], model.source_tokens
-        is_rare = (
-            word.istitle()
-            and tokens(word) > 1
-            and tokens(word.lower()) >= RARE - bool(model.familiar)
-        )
+        word, (start, end) = match[0], match.span()
+        is_rare = word.istitle() and tokens(word) > 1 and tokens(word.lower()) > 1
         is_brand = not (word.istitle() or word.isupper() or word.islower())  # as "YouTube" is
-        if (
-            is_rare or is_brand or follows_title(sentence, match.start())
-        ) and word not in model.familiar:
-            yield Kept(*match.span(), NAME, word)
+        is_new = (
+            is_rare or is_brand or follows_title(sentence, start)
+        ) and word not in model.familiar
+        if (is_new and word not in TITLES) or (first is not None and start >= first):
+            yield Kept(start, end, NAME, word)
 
 
 def _bare(text: str) -> str:
@@ -79,7 +77,9 @@ def is_missing(part: Kept, sentence: str, draft: str) -> bool:
 
 def is_lost(part: Kept, sentence: str, draft: Draft, model: Model) -> bool:
     """Whether a missing part is a fault. A name may have been translated, as a country's is."""
-    is_alone = len(sentence.split()) <= 3 and part.start > 1
+    is_alone = name_start(sentence, model) is not None or (
+        len(sentence.split()) <= 3 and part.start > 1
+    )
     is_unsure = draft.confidence < _SURE and part.start > 1
     is_doubtful = bool(model.familiar) and (is_alone or is_unsure)
     return part.kind == SYMBOL or is_doubtful or follows_title(sentence, part.start)

@@ -44,6 +44,7 @@ class Amount(NamedTuple):
     unit: str = ""  # as it is written
     meanings: frozenset[str] = frozenset()
     is_label: bool = False  # then its very digits must stay
+    is_late: bool = False  # an hour after noon, on a clock of twelve
 
     @property
     def values(self) -> set[Decimal]:
@@ -132,9 +133,8 @@ def _amount(match: regex.Match, language: Language, knows_words: bool) -> Amount
     is_numbered = re.fullmatch(r"\d+\.\d[1-9]?", digits) and _LABEL.search(before)
     is_label = bool(is_numbered or re.fullmatch(r"0\d\d+", digits)) and readings[0] == (value,)
     meanings = frozenset(units.units(language).get(unit, {unit}) if unit else ())
-    return Amount(
-        start, end, text[start:end], digits, readings, unit, meanings, is_label and not unit
-    )
+    kinds = is_label and not unit, match["half"] in ("P", "p") and readings[0] != readings[1]
+    return Amount(start, end, text[start:end], digits, readings, unit, meanings, *kinds)
 
 
 def amounts(text: str, language: Language, other: Language) -> list[Amount]:
@@ -179,6 +179,8 @@ def _unmatched(
 def _agrees(amount: Amount, others: list[Amount], text: str, language: Language) -> bool:
     """Whether an amount whose value is in `text` has its form and its unit there too."""
     same = [one for one in others if one.values & amount.values]
+    if amount.is_late and not any(amount.readings[0][0] in one.values for one in same):
+        return units.names_a_late_period(text, language)
     if amount.is_label:
         return any(one.digits == amount.digits for one in same)
     if not amount.unit or any(one.meanings & amount.meanings for one in same):

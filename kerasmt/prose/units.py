@@ -110,3 +110,12 @@ def is_spelt(value: int, text: str, language: Language) -> bool:
         ):
             return True
     return False
+
+
+def names_a_late_period(text: str, language: Language) -> bool:
+    """Whether `text` says "in the afternoon" or the like. An unknown language may well."""
+    if not language.locale:
+        return True
+    periods = language.locale.day_periods["stand-alone"]["wide"]
+    late = (name for kind, name in periods.items() if kind.startswith(("aftern", "even", "night")))
+    return any(name.casefold() in text.casefold() for name in {*late} - {periods.get("morning1")})

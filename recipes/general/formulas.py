@@ -47,7 +47,7 @@ def formulas(names: list[str]) -> Iterator[Pair]:
     """Each formula several times, and names that stand alone, as under a letter."""
     draw, names = random.Random(0), names or ["Anna Weber"]
     for templates in kerasmt.read_parallel(Path(__file__).with_name("formulas.tsv")):
-        for _ in range(_DRAWS if "{" in templates[0] else _DRAWS // 4):
+        for _ in range(_DRAWS):
             name = draw.choice(names)
             same = {"name": name, "surname": name.split()[1]}
             same |= {"man": draw.choice(_MEN.split()), "woman": draw.choice(_WOMEN.split())}

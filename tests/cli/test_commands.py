@@ -88,7 +88,7 @@ def test_translate_takes_an_ensemble_and_constraints(command, loaded):
 
 
 def test_a_translation_with_breaks_stays_one_record(command, loaded, translator, monkeypatch):
-    monkeypatch.setattr(translator, "_drafts", lambda *_: [Draft("a\nb\tc \x1b[2J [red]")])
+    monkeypatch.setattr(translator, "_drafts", lambda *_: [[Draft("a\nb\tc \x1b[2J [red]")]])
     assert command("translate --model counting x").out == "a b c \\x1b[2J [red]\n"
 
 

@@ -12,6 +12,7 @@ from tests.prose.stand_ins import EN_FR, FR_EN, answering, kinds, through
 RIGHT = [
     ("Take .25 mg of it.", "Prenez-en 0,25 mg."),
     ("We meet at 3 p.m.", "On se voit à 15 heures."),
+    ("We meet at 3 p.m.", "On se voit à 3 h de l'après-midi."),
     ("We meet at 5.30 p.m.", "On se voit à 17h30."),
     ("We meet at 9:00 a.m.", "On se voit à 9 h."),
     ("Take two tablets for 2 days.", "Prenez 2 comprimés pendant 2 jours."),
@@ -62,6 +63,7 @@ LOST, INVENTED, SYMBOL = "number lost", "number invented", "symbol lost"
         ("It is 2 billion in all.", "C'est 2 millions en tout.", [INVENTED, LOST]),
         ("It is –5 here.", "Il fait 5 ici.", [INVENTED, LOST]),
         ("We meet at 3 p.m.", "On se voit à 13 h.", [INVENTED, LOST]),
+        ("We meet at 3 p.m.", "On se voit à 3 h du matin.", [LOST]),
         ("Take the pills.", "Prenez 30 pilules.", [INVENTED]),
         ("Room 12 is free.", "La 12 est libre 12.", [INVENTED]),
         ("Read section 4.2 now.", "Lisez la section 4,2.", [LOST]),

@@ -259,6 +259,14 @@ def test_a_name_that_is_lost_gets_a_second_try_and_then_a_warning():
     assert (unsure.text, kinds(unsure)) == ("On se voit là.", ["name lost"])
 
 
+@pytest.mark.parametrize("text", ["Patricia Price", "Dear Patricia Price,"])
+def test_a_name_alone_is_kept_even_where_it_is_a_word(text):
+    traits = WELL_READ | {"familiar": frozenset({"Price", "Dear", "Best"})}
+    traits["source_tokens"] = lambda word: 1 + (word.lower() == "patricia" or word.istitle())
+    assert through(lambda source: re.sub("[Pp]rice", "prix", source), text, **traits).text == text
+    assert through(lambda _: "Meilleur prix", "Best Price", **traits).text == "Meilleur prix"
+
+
 def test_a_familiar_name_stays_translated():
     draft = Draft("J'ai vu l'Australie mercredi.", 0.5)
     found = through(lambda _: draft, "I saw Australia on Wednesday.", **WELL_READ)
