@@ -92,7 +92,7 @@ def coverage(options: list[str]) -> None:
     import atheris
 
     with atheris.instrument_imports(include=["kerasmt"]):
-        import kerasmt.prose.documents  # noqa: F401
+        import kerasmt.documents  # noqa: F401
 
     def one_input(data: bytes) -> None:
         def spelt(part: bytes) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import kerasmt
-from kerasmt import atomic
+from kerasmt._support import atomic
 
 
 def remembered(path: Path, compute: Callable[[], Any]) -> Any:

@@ -13,7 +13,8 @@ Names load on first use, because TensorFlow takes seconds to import.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from kerasmt import models, registry, startup
+from kerasmt import models
+from kerasmt._support import registry, startup
 
 if TYPE_CHECKING:
     from kerasmt import (
@@ -31,9 +32,9 @@ if TYPE_CHECKING:
     )
     from kerasmt.baselines.mixture import Mixture
     from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus, read_parallel, read_text
+    from kerasmt.documents import translate_file
     from kerasmt.evaluation.comparison import compare
     from kerasmt.evaluation.scores import bleu_by_length, evaluate, permuted_perplexity
-    from kerasmt.prose.documents import translate_file
     from kerasmt.prose.results import Translation, TranslationWarning
     from kerasmt.rescoring.nbest import read_nbest, write_nbest
     from kerasmt.rescoring.rescorer import Rescorer
@@ -86,7 +87,7 @@ _HOMES = {
     "evaluation.comparison": ["compare"],
     "evaluation.scores": ["bleu_by_length", "evaluate", "permuted_perplexity"],
     "baselines.mixture": ["Mixture"],
-    "prose.documents": ["translate_file"],
+    "documents": ["translate_file"],
     "prose.results": ["Translation", "TranslationWarning"],
     "rescoring.nbest": ["read_nbest", "write_nbest"],
     "rescoring.rescorer": ["Rescorer"],

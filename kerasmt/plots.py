@@ -15,8 +15,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
+from kerasmt._support.options import check_choice
 from kerasmt.evaluation.scores import LengthBucket
-from kerasmt.options import check_choice
 from kerasmt.tasks.results import Alignment, Gates
 
 __all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]

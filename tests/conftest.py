@@ -3,19 +3,18 @@ import os
 from pathlib import Path
 
 import pytest
+import wrapt
 from hypothesis import settings
 
-from kerasmt.startup import import_text_stack
+import kerasmt  # noqa: F401 (it prepares the environment before TensorFlow reads it)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 
-def pytest_collection():
+@wrapt.when_imported("tensorflow")
+def declare_devices(tf):
     """Replicas need logical devices, which must be declared before TensorFlow makes a tensor."""
-    import_text_stack()
-    import tensorflow as tf
-
     processor = tf.config.list_physical_devices("CPU")[0]
     tf.config.set_logical_device_configuration(
         processor, [tf.config.LogicalDeviceConfiguration()] * 4

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 from tests import small
 
 
@@ -73,7 +73,7 @@ def test_a_private_file_stays_private(tmp_path):
 
 KILLED = """
     import os, pathlib, sys
-    from kerasmt import atomic
+    from kerasmt._support import atomic
 
     replace, renames = pathlib.Path.replace, iter(range(int(sys.argv[2]) - 1, -1, -1))
     pathlib.Path.replace = lambda *paths: (replace(*paths), next(renames) or os._exit(0))

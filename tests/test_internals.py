@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from kerasmt import internals
+from kerasmt._support import internals
 from tests import small
 
 X = np.ones((4, 2), "float32")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import kerasmt
-from kerasmt import startup
+from kerasmt._support import startup
 
 
 def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasmt.baselines.tokens import END_ID
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 
 NULL_ID = END_ID  # no text maps to the end symbol, so its id is free for the null word
 MAX_BLOCK_CELLS = 1_000_000

@@ -13,7 +13,7 @@ import numpy as np
 
 from kerasmt.baselines.ngrams import Level, extend, with_boundaries
 from kerasmt.baselines.sorted_keys import ABSENT
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 
 # For counts of 0, 1, 2 and more. They are those of KenLM's --discount_fallback.
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])

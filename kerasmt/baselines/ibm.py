@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 
+from kerasmt._support.options import MAX_TOKENS, check_count, check_positive
 from kerasmt.baselines.blocks import NULL_ID, Block, blocks_of
 from kerasmt.baselines.lengths import PoissonLength
 from kerasmt.baselines.lexicon import Lexicon, add_one_unigrams
@@ -19,9 +20,8 @@ from kerasmt.baselines.positions import Diagonal, Positions, Uniform
 from kerasmt.baselines.sorted_keys import distinct
 from kerasmt.baselines.storage import Stored, write_stored
 from kerasmt.baselines.tokens import Tokenizer, WordList, encode, sentence_list
-from kerasmt.options import MAX_TOKENS, check_count, check_positive
-from kerasmt.sentence_sums import perplexity_of
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.sentence_sums import perplexity_of
+from kerasmt.tokens.token_ids import TokenIds
 
 
 class _IBMModel:

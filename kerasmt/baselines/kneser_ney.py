@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from kerasmt._support.options import check_count
 from kerasmt.baselines import arpa
 from kerasmt.baselines.estimation import estimate
 from kerasmt.baselines.ngrams import MAX_ORDER, Level, back_off_log_probs, is_trie
 from kerasmt.baselines.scoring import TokenScorer
 from kerasmt.baselines.storage import Stored, write_stored
 from kerasmt.baselines.tokens import Tokenizer, WordList, encode, sentence_list
-from kerasmt.options import check_count
 
 
 class KneserNey(TokenScorer):

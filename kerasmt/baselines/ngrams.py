@@ -12,7 +12,7 @@ import numpy as np
 
 from kerasmt.baselines.sorted_keys import ABSENT, are_sorted_keys, find
 from kerasmt.baselines.tokens import END_ID
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 
 MAX_ORDER = 32
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerasmt.baselines.tokens import Tokenizer, encode, sentence_list
-from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
+from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
 
 
 class TokenScorer(ABC):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kerasmt.atomic import replacing_file
+from kerasmt._support.atomic import replacing_file
 from kerasmt.baselines.tokens import Tokenizer, WordList
 
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 
 END_ID = 0
 UNKNOWN_ID = 1

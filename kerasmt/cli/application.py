@@ -41,7 +41,7 @@ def _root(
         print(f"kerasmt {kerasmt.__version__}" if version else context.get_help())
         raise typer.Exit
     if context.invoked_subcommand not in _LIGHT_COMMANDS:
-        kerasmt.startup.require_full_install(f"`kerasmt {context.invoked_subcommand}`")
+        kerasmt._support.startup.require_full_install(f"`kerasmt {context.invoked_subcommand}`")
 
 
 def _one_value_each(arguments: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import kerasmt
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.cli.console import one_line, printable, report
 from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs
 from kerasmt.cli.loading import (

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import kerasmt
+from kerasmt._support.options import MAX_BEAM
 from kerasmt.cli.corpus_options import read_pairs
-from kerasmt.options import MAX_BEAM
 from kerasmt.runtime.folder import is_export, is_light_preset
 from kerasmt.saving import zoo
 
@@ -45,7 +45,7 @@ def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
     """
     path = Path(name_or_path)
     if path.suffix == ".keras" and not path.is_dir():
-        kerasmt.startup.import_text_stack()
+        kerasmt._support.startup.import_text_stack()
         from kerasmt.saving.keras_file import read_keras_file
 
         model = read_keras_file(path, compile=False)
@@ -56,7 +56,7 @@ def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
     elif path.is_file():
         model = kerasmt.baselines.load(path)
     else:
-        kerasmt.startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
+        kerasmt._support.startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
         kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
         task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
         model = task.from_preset(name_or_path)

@@ -1,6 +1,6 @@
 """`kerasmt list`: the zoo."""
 
-from kerasmt.display import text_table
+from kerasmt._support.display import text_table
 from kerasmt.saving import zoo
 
 

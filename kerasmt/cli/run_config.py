@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import tomli_w
 import typer
 
-from kerasmt import atomic
-from kerasmt.options import check_choice
+from kerasmt._support import atomic
+from kerasmt._support.options import check_choice
 
 _SET = "set"
 

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.trust import check_format
 from kerasmt.saving.zoo import METADATA_FILE, read_json
-from kerasmt.trust import check_format
 
 FORMAT_VERSION = 1
 

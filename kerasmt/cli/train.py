@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from kerasmt import startup
+from kerasmt._support import startup
+from kerasmt._support.options import check_choice, check_positive
 from kerasmt.cli.console import report
 from kerasmt.cli.corpus_options import Columns, Encoding, Keep
 from kerasmt.cli.loading import read_corpus
 from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
-from kerasmt.options import check_choice, check_positive
 from kerasmt.saving import zoo
 from kerasmt.tasks import fine_tuning
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import keras
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.options import check_choice, check_count
 from kerasmt.callbacks import BestPreset, Bleu, Resume, RunLog
 from kerasmt.cli.console import report
 from kerasmt.cli.run_config import write_config
 from kerasmt.cli.run_folder import RunFolder
-from kerasmt.options import check_choice, check_count
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator

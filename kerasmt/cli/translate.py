@@ -8,11 +8,11 @@ from typing import Annotated, Any
 import typer
 
 import kerasmt
+from kerasmt._support.options import MAX_BEAM, MAX_TOKENS
 from kerasmt.cli.console import json_line, one_line, printable, report
 from kerasmt.cli.corpus_options import Columns, Encoding, as_columns
 from kerasmt.cli.loading import Prose, load_models
 from kerasmt.cli.standard_input import arriving_batches
-from kerasmt.options import MAX_BEAM, MAX_TOKENS
 from kerasmt.saving.zoo import DEFAULT_PRESET
 
 

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
-from kerasmt import startup
+from kerasmt._support import startup
+from kerasmt._support.options import check_positive
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.objects import pairs_of, sentences_of
 from kerasmt.corpora.splitting import choose_held_out
 from kerasmt.corpora.storage import Item, Pair, Stream, collect
-from kerasmt.options import check_positive
 
 if TYPE_CHECKING:
     import tensorflow as tf

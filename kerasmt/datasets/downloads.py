@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from kerasmt.atomic import replacing_file
+from kerasmt._support.atomic import replacing_file
 from kerasmt.corpora import CorpusError
 from kerasmt.corpora.files import BLOCK_BYTES, find_document
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import keras
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.evaluation.metrics import bleu_metric
 from kerasmt.evaluation.references import ReferenceSet

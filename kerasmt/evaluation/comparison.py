@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from sacrebleu.metrics import CHRF
 from sacrebleu.significance import PairedTest
 
-from kerasmt.display import Tabular
+from kerasmt._support.display import Tabular
+from kerasmt._support.options import check_count
 from kerasmt.evaluation.metrics import bleu_metric
 from kerasmt.evaluation.references import ReferenceSet
-from kerasmt.options import check_count
 
 
 class SystemScores(NamedTuple):

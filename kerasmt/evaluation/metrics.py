@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sacrebleu.metrics import BLEU
 
-from kerasmt.options import check_choice
+from kerasmt._support.options import check_choice
 
 _OFFLINE_TOKENIZERS = ("13a", "intl", "char", "none", "zh", "ja-mecab", "ko-mecab")
 _HAN = re.compile(r"[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from sacrebleu.metrics import CHRF
 
+from kerasmt._support.display import Tabular
 from kerasmt.corpora import ParallelCorpus
-from kerasmt.display import Tabular
 from kerasmt.evaluation.metrics import bleu_metric
 from kerasmt.evaluation.references import ReferenceSet
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from kerasmt.startup import refuse_forked_child
+from kerasmt._support.startup import refuse_forked_child
 
 # Tracing swaps state that Keras and our layers share between threads.
 _TRACING = threading.RLock()

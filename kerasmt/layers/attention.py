@@ -4,9 +4,9 @@ from typing import Any
 
 from keras import ops
 
+from kerasmt._support.options import check_choice
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer, dense
-from kerasmt.options import check_choice
 
 
 class Attention(BuiltLayer):

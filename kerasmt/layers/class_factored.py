@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from keras import ops
 
+from kerasmt._support.options import check_choice
 from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.output import Softmax, SoftmaxOutput
-from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
     import tensorflow as tf

@@ -9,11 +9,11 @@ from typing import Any
 import keras
 from keras import ops
 
+from kerasmt._support.options import MAX_TOKENS, check_choice, check_count
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.cells import ACTIVATIONS
 from kerasmt.layers.sequences import length_mask, masked_mean, positions, zero_beyond
-from kerasmt.options import MAX_TOKENS, check_choice, check_count
-from kerasmt.registry import register
 
 
 def _pad_columns(columns: Tensor, before: int, after: int | Tensor) -> Tensor:

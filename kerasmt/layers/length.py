@@ -7,9 +7,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from kerasmt._support.options import MAX_TOKENS, check_choice
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer
-from kerasmt.options import MAX_TOKENS, check_choice
 
 _LOG_FACTORIALS = np.array([math.lgamma(m + 1) for m in range(MAX_TOKENS + 1)], "float32")
 

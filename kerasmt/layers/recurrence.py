@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 import keras
 from keras import ops, tree
 
-from kerasmt.internals import all_layers, state_unlocked
+from kerasmt._support.internals import all_layers, state_unlocked
+from kerasmt._support.options import check_choice
 from kerasmt.kernels.loops import ON_TENSORFLOW, scan
 from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
 from kerasmt.kernels.tensors import Tensor
@@ -13,7 +14,6 @@ from kerasmt.layers import cells
 from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.cells import ACTIVATIONS, CELLS
 from kerasmt.layers.low_rank import LowRankUpdate, adapt_cell
-from kerasmt.options import check_choice
 
 if ON_TENSORFLOW:
     from kerasmt.kernels import fused_recurrence, xla

@@ -7,7 +7,7 @@ by the contract tests. Its file has that name too.
 
 from typing import TYPE_CHECKING, Any
 
-from kerasmt.startup import import_quietly
+from kerasmt._support.startup import import_quietly
 
 if TYPE_CHECKING:
     from kerasmt.models.backbone import Backbone, Starts

@@ -10,12 +10,12 @@ import keras
 import keras_hub
 import numpy as np
 
-from kerasmt import atomic
-from kerasmt.internals import all_layers
+from kerasmt._support import atomic
+from kerasmt._support.internals import all_layers
+from kerasmt._support.options import check_choice, check_count
 from kerasmt.layers.low_rank import adapt_dense
 from kerasmt.layers.recurrence import Recurrence
 from kerasmt.models.quantizing import in_int8, is_worth_quantizing
-from kerasmt.options import check_choice, check_count
 
 
 def _takes_lora(layer: keras.Layer) -> bool:

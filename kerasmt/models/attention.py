@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from kerasmt._support.options import MAX_DEPTH, check_choice, check_count
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.attention import Attention
 from kerasmt.layers.attention_decoders import BahdanauDecoder, LuongDecoder, Memory, State
@@ -21,8 +23,6 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.layers.stack import RecurrentStack
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.options import MAX_DEPTH, check_choice, check_count
-from kerasmt.registry import register
 
 _HEAD_DIM = 64
 

@@ -10,8 +10,9 @@ import keras_hub
 import numpy as np
 from keras import ops, tree
 
+from kerasmt._support.internals import all_layers, draw_with
+from kerasmt._support.startup import refuse_forked_child
 from kerasmt.inherited import PartOfAPreset, refused
-from kerasmt.internals import all_layers, draw_with
 from kerasmt.kernels.loops import ON_TENSORFLOW
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import SoftmaxOutput
@@ -21,7 +22,6 @@ from kerasmt.models.adapting import Adaptable
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
 from kerasmt.models.symbolic import takes_keras_inputs
 from kerasmt.models.vocabularies import KnowsItsVocabularies
-from kerasmt.startup import refuse_forked_child
 
 
 class Starts(NamedTuple):

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt._support.options import check_choice
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
@@ -21,8 +23,6 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.layers.stack import Contexts, RecurrentStack, StackState
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.options import check_choice
-from kerasmt.registry import register
 
 
 class State(NamedTuple):

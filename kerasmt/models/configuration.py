@@ -3,8 +3,8 @@
 import inspect
 from typing import Any
 
+from kerasmt._support.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count, check_fraction
 from kerasmt.layers.recurrence import cell_width
-from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count, check_fraction
 
 KERAS_OPTIONS = ("name", "dtype", "trainable")
 _LARGEST = {

@@ -5,14 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
+from kerasmt._support.options import MAX_TOKENS, check_count
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import dense
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.sequences import END, positions
 from kerasmt.models.language_backbone import LanguageBackbone
-from kerasmt.options import MAX_TOKENS, check_count
-from kerasmt.registry import register
 
 
 @register

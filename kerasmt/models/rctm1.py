@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.class_factored import output_layer
@@ -13,7 +14,6 @@ from kerasmt.layers.embedding import TokenEmbedding, target_embedding
 from kerasmt.layers.recurrence import CellOption, Recurrence
 from kerasmt.layers.sequences import previous_tokens, word_counts
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.registry import register
 
 
 class State(NamedTuple):

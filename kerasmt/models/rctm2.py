@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from kerasmt._support.options import MAX_TOKENS, check_count
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.base import dense
@@ -22,8 +24,6 @@ from kerasmt.layers.sequences import (
     word_counts,
 )
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.options import MAX_TOKENS, check_count
-from kerasmt.registry import register
 
 
 class Memory(NamedTuple):

@@ -4,13 +4,13 @@ from typing import Any
 
 import keras
 
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.class_factored import output_layer
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.recurrence import CellOption
 from kerasmt.layers.stack import RecurrentStack, StackState
 from kerasmt.models.language_backbone import LanguageBackbone
-from kerasmt.registry import register
 
 
 @register

@@ -6,9 +6,9 @@ from typing import Any, Self, TypeVar, cast
 
 import keras
 
+from kerasmt._support.options import check_choice
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.options import check_choice
-from kerasmt.registry import register
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

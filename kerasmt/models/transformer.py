@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 import keras
 from keras import ops
 
+from kerasmt._support.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer, dense, layer_norm
 from kerasmt.layers.class_factored import output_layer
@@ -18,8 +20,6 @@ from kerasmt.layers.sequences import (
 )
 from kerasmt.layers.simple_recurrence import SimplerRecurrentUnit
 from kerasmt.models.backbone import Backbone, Starts
-from kerasmt.options import MAX_DEPTH, MAX_WIDTH, check_choice, check_count
-from kerasmt.registry import register
 
 
 class KeysAndValues(NamedTuple):

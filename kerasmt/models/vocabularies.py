@@ -7,7 +7,7 @@ from typing import Any
 
 import h5py
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 
 ATTRIBUTE = "vocabularies"
 

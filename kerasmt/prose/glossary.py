@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from kerasmt._support.options import MAX_GLOSSARY_TERMS, MAX_TERM_CHARACTERS
 from kerasmt.corpora import read_parallel
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import excerpt
-from kerasmt.folding import folded
-from kerasmt.options import MAX_GLOSSARY_TERMS, MAX_TERM_CHARACTERS
+from kerasmt.tokens.folding import folded
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")

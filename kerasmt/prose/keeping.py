@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import regex
 
-from kerasmt.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
 from kerasmt.prose.form import RARE, TITLES, WORD, follows_title, name_start
 from kerasmt.prose.results import Draft, Model
 from kerasmt.prose.spans import VALUE, Edit, edited
+from kerasmt.tokens.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
 
 CODE, TERM, NUMBER, SYMBOL, NAME = "placeholder", "term", "number", "symbol", "name"
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasmt.corpora.errors import excerpt
-from kerasmt.folding import folded
 from kerasmt.prose import checks, keeping, marking, numbers, quotations
 from kerasmt.prose.form import Form, in_capitals
 from kerasmt.prose.glossary import Glossary
@@ -16,6 +15,7 @@ from kerasmt.prose.keeping import CODE, NUMBER, TERM, Attempt, Kept
 from kerasmt.prose.restoring import restored
 from kerasmt.prose.results import Draft, Model, Translation
 from kerasmt.prose.spans import VALUE, Edit, Span, edited
+from kerasmt.tokens.folding import folded
 
 _SHARE_LEFT_BY_A_WARNING = 0.95  # a smaller share ranked the sentences of newstest2011 worse
 _LIGATURES = {ord(one): unicodedata.normalize("NFKC", one) for one in "ﬀﬁﬂﬃﬄﬅﬆ"}

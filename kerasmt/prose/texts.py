@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import regex
 
-from kerasmt.folding import INVISIBLE
-from kerasmt.options import check_text
+from kerasmt._support.options import check_text
 from kerasmt.prose import layout, sentences, spans
 from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language, checked_languages
 from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.sentence import Sentence
 from kerasmt.prose.spans import MASK, Patterns, Span
+from kerasmt.tokens.folding import INVISIBLE
 
 _CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
 _INVISIBLE = re.compile(INVISIBLE)

@@ -7,15 +7,15 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from kerasmt.options import MAX_TOKENS, check_flag
+from kerasmt._support.options import MAX_TOKENS, check_flag
 from kerasmt.prose import checks
 from kerasmt.prose.glossary import Terms
 from kerasmt.prose.languages import Language
 from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.spans import Patterns
 from kerasmt.prose.texts import translate_texts
-from kerasmt.requests import SearchSettings, check_prefix_count, no_answer
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.requests import SearchSettings, check_prefix_count, no_answer
+from kerasmt.tokens.token_ids import TokenIds
 
 MOST_DRAFTS = 10
 

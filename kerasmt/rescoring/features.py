@@ -8,7 +8,7 @@ import numpy as np
 
 from kerasmt.baselines.tokens import UNKNOWN_ID, encode
 from kerasmt.rescoring.hypotheses import NBestLists, one_for_each_list
-from kerasmt.sentence_sums import sum_by_sentence
+from kerasmt.tokens.sentence_sums import sum_by_sentence
 
 TOTAL = "total"
 WORD_PENALTY = "word_penalty"

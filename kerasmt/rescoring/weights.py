@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from kerasmt.atomic import replacing_file
+from kerasmt._support.atomic import replacing_file
 
 FORMAT_VERSION = 1
 

@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kerasmt import atomic
-from kerasmt.options import check_count
+from kerasmt._support import atomic
+from kerasmt._support.options import check_count
 from kerasmt.runtime import folder
 
 if TYPE_CHECKING:

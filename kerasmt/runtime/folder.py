@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from kerasmt.trust import check_format, naming_damage
+from kerasmt._support.trust import check_format, naming_damage
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "translator.json"

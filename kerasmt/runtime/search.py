@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kerasmt.requests import Request
 from kerasmt.runtime.graphs import STARTS, DecoderGraphs, Tensors
-from kerasmt.token_ids import Ints
+from kerasmt.tokens.requests import Request
+from kerasmt.tokens.token_ids import Ints
 
 END = 0
 _BARRED = -1e8  # a sum below this holds a token that the output layer bars

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import regex
 from sentencepiece import SentencePieceProcessor
 
-from kerasmt.folding import ESCAPES, WORD_JOINS, WORD_SPLIT, folded
-from kerasmt.options import check_choice, check_sentence
-from kerasmt.token_ids import UNKNOWN, TokenIds
+from kerasmt._support.options import check_choice, check_sentence
+from kerasmt.tokens.folding import ESCAPES, WORD_JOINS, WORD_SPLIT, folded
+from kerasmt.tokens.token_ids import UNKNOWN, TokenIds
 
 
 class Tokenizer:

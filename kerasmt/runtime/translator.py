@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from kerasmt.options import MAX_BEAM, check_count, check_flag, check_positive
+from kerasmt._support.options import MAX_BEAM, check_count, check_flag, check_positive
 from kerasmt.prose.languages import checked_languages
 from kerasmt.prose.results import Draft
 from kerasmt.prose.translator import MOST_DRAFTS, Texts, TextTranslator
-from kerasmt.requests import Request, SearchSettings
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs, Tensors
 from kerasmt.runtime.search import END, best_hypotheses, forced_log_probs
 from kerasmt.runtime.tokenizers import Tokenizer, read_tokenizer
-from kerasmt.token_ids import Ints, TokenIds, check_lengths
+from kerasmt.tokens.requests import Request, SearchSettings
+from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
 _MOST_HYPOTHESES = 80

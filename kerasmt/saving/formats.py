@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from kerasmt.options import check_choice
+from kerasmt._support.options import check_choice
 
 SAVED_MODEL, ONNX = "tf_saved_model", "onnx"
 

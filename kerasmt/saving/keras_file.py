@@ -7,9 +7,9 @@ from typing import Any
 
 import keras
 
+from kerasmt._support.trust import check_stored_classes, naming_damage
 from kerasmt.saving.weights_file import compressed
 from kerasmt.training.trainer import Trainer
-from kerasmt.trust import check_stored_classes, naming_damage
 
 
 def read_keras_file(path: Path, compile: bool = True) -> Any:

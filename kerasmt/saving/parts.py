@@ -6,8 +6,8 @@ from typing import Any
 
 import keras
 
+from kerasmt._support.options import check_choice
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import check_choice
 from kerasmt.saving import card, preset, weights_file, zoo
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.text.tokenizer import Tokenizer

@@ -11,14 +11,14 @@ import h5py
 import keras
 
 import kerasmt
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.options import check_choice
+from kerasmt._support.trust import check_stored_classes, naming_damage
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import check_choice
 from kerasmt.runtime.folder import PRESET_WEIGHTS_FILE as WEIGHTS_FILE
 from kerasmt.saving import card, weights_file
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
 from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.trust import check_stored_classes, naming_damage
 
 BACKBONE_FILE = "config.json"
 PREPROCESSOR_FILE = "preprocessor.json"

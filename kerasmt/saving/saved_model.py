@@ -8,11 +8,11 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.options import MAX_SENTENCE_BYTES, MAX_TOKENS
 from kerasmt.kernels.graphs import Graph
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import MAX_SENTENCE_BYTES, MAX_TOKENS
 from kerasmt.search import Decoder, SearchOptions, draw_samples, search_beams
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH

@@ -14,7 +14,7 @@ import h5py
 import keras
 import numpy as np
 
-from kerasmt.internals import write_weights
+from kerasmt._support.internals import write_weights
 from kerasmt.models import vocabularies
 from kerasmt.models.quantizing import in_int8, is_worth_quantizing
 

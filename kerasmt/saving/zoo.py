@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.trust import check_format
 from kerasmt.runtime.folder import ZOO
 from kerasmt.saving import hub
-from kerasmt.trust import check_format
 
 FORMAT_VERSION = 1
 METADATA_FILE = "metadata.json"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from kerasmt.options import MAX_BEAM, check_count, check_positive
+from kerasmt._support.options import MAX_BEAM, check_count, check_positive
 
 # How much goes through a model at once.
 TOKENS_TO_SCORE = 2048

@@ -9,7 +9,7 @@ from kerasmt.prose.translator import MOST_DRAFTS
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
 from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.token_ids import Ints
+from kerasmt.tokens.token_ids import Ints
 
 BLANK = Candidate("", 0.0, 0.0, True, (0,))
 

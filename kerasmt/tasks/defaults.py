@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from kerasmt._support.options import check_choice, check_count
 from kerasmt.models.attention import AttentionEncoderDecoder
 from kerasmt.models.backbone import Backbone
 from kerasmt.models.configuration import complete_options, declared_options
-from kerasmt.options import check_choice, check_count
 
 _SMALL_CORPUS_TOKENS = 1_000_000
 

@@ -12,14 +12,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasmt._support.options import check_count, check_positive
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.options import check_count, check_positive
 from kerasmt.tasks import fine_tuning
 from kerasmt.tasks.defaults import suitable_batch_tokens
-from kerasmt.text.batches import Batches, SentenceBatches, report_skipped, trainable_rows
 from kerasmt.text.elements import Columns, checked_weights
 from kerasmt.text.tokenizing import tokenize_corpus
-from kerasmt.token_ids import Examples, check_lengths
+from kerasmt.tokens.batches import Batches, SentenceBatches, report_skipped, trainable_rows
+from kerasmt.tokens.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import (
     MOST_TO_REPLAY,
     TYPICAL_TOKENS,

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from kerasmt._support.options import MAX_DRAWS, check_count
 from kerasmt.kernels.graphs import Graph, Graphs
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import MAX_DRAWS, check_count
-from kerasmt.requests import Request
 from kerasmt.search import (
     Constraint,
     Hypotheses,
@@ -22,9 +21,10 @@ from kerasmt.search import (
 )
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
-from kerasmt.sentence_sums import sum_by_sentence
-from kerasmt.text.batches import by_length, widths
-from kerasmt.token_ids import Examples, Ints, TokenIds, check_lengths
+from kerasmt.tokens.batches import by_length, widths
+from kerasmt.tokens.requests import Request
+from kerasmt.tokens.sentence_sums import sum_by_sentence
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 
 IDS = tf.TensorSpec([None, None], tf.int32)
 

@@ -9,8 +9,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasmt._support.options import check_count
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.options import check_count
 from kerasmt.text.elements import Columns, first_side
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.training.feeds import count_of, elements_of

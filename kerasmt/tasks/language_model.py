@@ -7,27 +7,27 @@ from typing import Any, Self, overload
 
 import numpy as np
 
+from kerasmt._support.options import MAX_TOKENS, check_count, check_positive
+from kerasmt._support.registry import register
 from kerasmt.baselines.scoring import TokenScorer
 from kerasmt.corpora import TextCorpus
 from kerasmt.kernels.tensors import Nested
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
-from kerasmt.options import MAX_TOKENS, check_count, check_positive
-from kerasmt.registry import register
-from kerasmt.requests import Request
 from kerasmt.saving.formats import SAVED_MODEL, chosen_format
 from kerasmt.saving.saved_model import export_language_model
 from kerasmt.search import SearchOptions
-from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks import defaults
 from kerasmt.tasks.fitting import Corpus
 from kerasmt.tasks.inference import Inference
 from kerasmt.tasks.inputs import as_sentences, as_text, in_batches, to_predict
 from kerasmt.tasks.reading import DynamicReader, Reader
 from kerasmt.tasks.task import Task
-from kerasmt.text.batches import Batches, RunningTextBatches
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.token_ids import Examples, check_lengths
+from kerasmt.tokens.batches import Batches, RunningTextBatches
+from kerasmt.tokens.requests import Request
+from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
+from kerasmt.tokens.token_ids import Examples, check_lengths
 from kerasmt.training.feeds import Feed
 from kerasmt.training.strategies import is_chief
 

@@ -13,7 +13,7 @@ from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.language_backbone import LanguageBackbone
 from kerasmt.search.scoring import feature_log_probs
 from kerasmt.tasks.inference import IDS
-from kerasmt.token_ids import Ints, TokenIds
+from kerasmt.tokens.token_ids import Ints, TokenIds
 
 _STATIC_STRETCH = 512
 _DYNAMIC_STRETCH = 32

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerasmt.display import html_table
+from kerasmt._support.display import html_table
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import Any, ClassVar, Self
 
 import keras
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.internals import classproperty
+from kerasmt._support.trust import check_format
 from kerasmt.inherited import refused
-from kerasmt.internals import classproperty
 from kerasmt.models.backbone import Backbone
 from kerasmt.models.vocabularies import KnowsItsVocabularies
 from kerasmt.saving import card, zoo
@@ -20,7 +21,6 @@ from kerasmt.tasks.inference import Inference, Infers
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.training.precision import training_policy
 from kerasmt.training.strategies import is_chief
-from kerasmt.trust import check_format
 
 
 class Task(KnowsItsVocabularies, Infers, Fitting):

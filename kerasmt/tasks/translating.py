@@ -6,16 +6,14 @@ from typing import Any, overload
 
 import numpy as np
 
+from kerasmt._support.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.layers.sequences import END
-from kerasmt.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
 from kerasmt.prose.results import Draft
 from kerasmt.prose.translator import Texts, TextTranslator
-from kerasmt.requests import Request, SearchSettings, no_answer
 from kerasmt.saving.formats import ONNX, chosen_format
 from kerasmt.saving.saved_model import export_translator
 from kerasmt.search import Hypotheses, SearchOptions
-from kerasmt.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tasks.candidates import BLANK, drafts, ranked_candidates
 from kerasmt.tasks.defaults import settled_seed
 from kerasmt.tasks.inference import Infers
@@ -24,7 +22,9 @@ from kerasmt.tasks.results import Candidates
 from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.tokenizing import tokenize_corpus
-from kerasmt.token_ids import Ints, TokenIds, check_lengths
+from kerasmt.tokens.requests import Request, SearchSettings, no_answer
+from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
+from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
 
 
 class Translating(TextTranslator, Infers):

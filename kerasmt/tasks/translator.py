@@ -5,20 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
+from kerasmt._support.options import check_flag
+from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
-from kerasmt.options import check_flag
 from kerasmt.prose.languages import checked_languages
-from kerasmt.registry import register
 from kerasmt.tasks import defaults
 from kerasmt.tasks.inputs import as_parallel, in_batches, to_predict
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
 from kerasmt.text.preprocessor import TranslatorPreprocessor
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 from kerasmt.training.strategies import is_chief
 
 _DEFAULT_TOKENIZING = {

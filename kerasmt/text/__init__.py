@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from kerasmt import startup
+from kerasmt._support import startup
 
 if TYPE_CHECKING:
     from kerasmt.text.preprocessor import LanguageModelPreprocessor, TranslatorPreprocessor

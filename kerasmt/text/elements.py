@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.token_ids import Examples, TokenIds
+from kerasmt.tokens.token_ids import Examples, TokenIds
 
 _WEIGHT_KEYS = ("weight", "sample_weight")
 _FIRST_KEYS = ("source", "source_ids", "text", "target", "target_ids")

@@ -8,11 +8,11 @@ from typing import TypeAlias
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
+from kerasmt._support.options import MAX_TOKENS
 from kerasmt.corpora.storage import Pair
-from kerasmt.marks import PLACEHOLDERS, with_term
-from kerasmt.options import MAX_TOKENS
 from kerasmt.text.word_pairs import learn_word_pairs, linked_words
-from kerasmt.token_ids import Examples, Ints, TokenIds
+from kerasmt.tokens.marks import PLACEHOLDERS, with_term
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds
 
 Edit: TypeAlias = tuple[re.Match[str], str]
 

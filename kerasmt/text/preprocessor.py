@@ -8,15 +8,15 @@ import keras_hub
 import numpy as np
 import tensorflow as tf
 
+from kerasmt._support.options import LENGTH_MARGIN, MAX_TOKENS, check_count
+from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.folding import WHITE_SPACE
 from kerasmt.inherited import PartOfAPreset, refused
-from kerasmt.options import LENGTH_MARGIN, MAX_TOKENS, check_count
-from kerasmt.registry import register
 from kerasmt.text.noise import ProseNoise
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
-from kerasmt.token_ids import Examples, Ints, TokenIds
+from kerasmt.tokens.folding import WHITE_SPACE
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds
 
 
 def encode_sentences(tokenizer: Tokenizer, texts: Sequence[str]) -> TokenIds:

@@ -10,10 +10,8 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
-from kerasmt.folding import ESCAPES, FOLDS
-from kerasmt.marks import MARKS
-from kerasmt.registry import register
-from kerasmt.startup import native_stderr_discarded
+from kerasmt._support.registry import register
+from kerasmt._support.startup import native_stderr_discarded
 from kerasmt.text.tokenizer import (
     CONTROL_TOKENS,
     UNKNOWN,
@@ -22,6 +20,8 @@ from kerasmt.text.tokenizer import (
     python_strings,
     string_tensors,
 )
+from kerasmt.tokens.folding import ESCAPES, FOLDS
+from kerasmt.tokens.marks import MARKS
 
 _RESERVED = len(CONTROL_TOKENS) + 256  # and a piece for each byte
 _LONGEST_SAMPLE = 1000  # characters; the trainer drops sentences of more than 4,192 bytes

@@ -12,11 +12,11 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
+from kerasmt._support.options import check_sentence
+from kerasmt._support.trust import check_stored_classes
 from kerasmt.inherited import PartOfAPreset, refused
 from kerasmt.kernels.graphs import Graph
-from kerasmt.options import check_sentence
-from kerasmt.token_ids import UNKNOWN, Ints, TokenIds
-from kerasmt.trust import check_stored_classes
+from kerasmt.tokens.token_ids import UNKNOWN, Ints, TokenIds
 
 CONTROL_TOKENS = ("</s>", "<unk>")
 STRINGS = tf.TensorSpec([None], tf.string)

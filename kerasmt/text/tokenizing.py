@@ -13,7 +13,7 @@ from rich.progress import track
 
 from kerasmt.corpora import ParallelCorpus, TextCorpus
 from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.token_ids import Examples, Ints, StoredTokenIds, TokenIds
+from kerasmt.tokens.token_ids import Examples, Ints, StoredTokenIds, TokenIds
 
 LARGEST_IN_MEMORY = 250_000
 _CHUNK = 20_000

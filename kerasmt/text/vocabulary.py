@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kerasmt.options import check_choice, check_count, check_flag
+from kerasmt._support.options import check_choice, check_count, check_flag
 from kerasmt.text.subword import SubwordTokenizer
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.words import CharacterTokenizer, WhitespaceTokenizer, WordTokenizer

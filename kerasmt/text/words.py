@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import tensorflow as tf
 
-from kerasmt.folding import WHITE_SPACE, WORD_JOINS, WORD_SPLIT
-from kerasmt.registry import register
+from kerasmt._support.registry import register
 from kerasmt.text.tokenizer import CONTROL_TOKENS, UNKNOWN, Tokenizer, normalize, string_tensors
+from kerasmt.tokens.folding import WHITE_SPACE, WORD_JOINS, WORD_SPLIT
 
 
 class _LookupTokenizer(Tokenizer):

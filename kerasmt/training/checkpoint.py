@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 from numpy.lib.npyio import NpzFile
 
+from kerasmt._support.trust import check_format, naming_damage
 from kerasmt.training.optimizer import innermost
 from kerasmt.training.run import Run
-from kerasmt.trust import check_format, naming_damage
 
 FORMAT_VERSION = 1
 

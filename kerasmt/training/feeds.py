@@ -14,7 +14,9 @@ import numpy as np
 import tensorflow as tf
 
 from kerasmt.corpora import CorpusError
-from kerasmt.text.batches import (
+from kerasmt.text.elements import Columns
+from kerasmt.text.preprocessor import Preprocessor
+from kerasmt.tokens.batches import (
     Batch,
     Batches,
     SentenceBatches,
@@ -24,9 +26,7 @@ from kerasmt.text.batches import (
     trainable_rows,
     with_noise,
 )
-from kerasmt.text.elements import Columns
-from kerasmt.text.preprocessor import Preprocessor
-from kerasmt.token_ids import check_lengths
+from kerasmt.tokens.token_ids import check_lengths
 from kerasmt.training.strategies import from_chief, has_workers, is_chief
 
 _BATCHES_IN_A_POOL = 32

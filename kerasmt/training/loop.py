@@ -14,7 +14,7 @@ from typing import Any
 
 import keras
 
-from kerasmt import internals
+from kerasmt._support import internals
 from kerasmt.training.divergence import DivergenceGuard
 from kerasmt.training.feeds import Feed
 from kerasmt.training.log import has_tensorboard

@@ -5,9 +5,9 @@ import math
 import keras
 from keras import ops
 
-from kerasmt.internals import first_moment
+from kerasmt._support.internals import first_moment
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
-from kerasmt.registry import register
 from kerasmt.training.optimizer import ScheduledAdam
 
 _QUINTIC = (3.4445, -4.7750, 2.0315)

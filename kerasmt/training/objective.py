@@ -11,7 +11,7 @@ from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import BARRED
 from kerasmt.layers.sequences import END, position_rows, sentence_mask
 from kerasmt.models.backbone import Backbone
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 
 
 def as_keras_data(batch: Batch) -> tuple[dict[str, Tensor], Tensor, Tensor]:

@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from kerasmt.internals import SkipsGradientSum
+from kerasmt._support.internals import SkipsGradientSum
+from kerasmt._support.options import check_fraction, check_positive
+from kerasmt._support.registry import register
 from kerasmt.kernels.tensors import Tensor
-from kerasmt.options import check_fraction, check_positive
-from kerasmt.registry import register
 
 
 @register

@@ -9,8 +9,8 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from kerasmt.internals import all_layers
-from kerasmt.options import check_choice
+from kerasmt._support.internals import all_layers
+from kerasmt._support.options import check_choice
 
 _POLICIES = ("float32", "mixed_bfloat16", "mixed_float16")
 

@@ -11,12 +11,12 @@ from typing import Any
 import filelock
 import keras
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.trust import naming_damage
 from kerasmt.training.checkpoint import Checkpoint
 from kerasmt.training.optimizer import fixed_rate
 from kerasmt.training.run import Run
 from kerasmt.training.strategies import from_chief, is_chief
-from kerasmt.trust import naming_damage
 
 CHECKPOINT_FILE = "state.npz"
 LOCK_FILE = "lock"

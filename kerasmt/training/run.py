@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kerasmt.kernels.tensors import Nested
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 from kerasmt.training.feeds import CorpusFeed, Feed
 
 # (batch, carried state, progress, signals) -> (sums, the signals' mean over replicas, state, logs)

@@ -9,10 +9,10 @@ import keras
 import keras_hub
 import tensorflow as tf
 
-from kerasmt import internals
+from kerasmt._support import internals
 from kerasmt.kernels.graphs import Graphs
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 from kerasmt.training import update
 from kerasmt.training.objective import (
     Objective,

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 import keras
 import tensorflow as tf
 
-from kerasmt import internals
+from kerasmt._support import internals
+from kerasmt._support.options import check_count, check_fraction, check_positive
 from kerasmt.kernels.tensors import Nested
-from kerasmt.options import check_count, check_fraction, check_positive
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 from kerasmt.training import loop
 from kerasmt.training.feeds import Feed
 from kerasmt.training.muon import ScheduledMuon

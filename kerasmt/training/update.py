@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from kerasmt.kernels import xla
 from kerasmt.kernels.tensors import Nested, Tensor
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 from kerasmt.training.muon import ScheduledMuon
 from kerasmt.training.optimizer import ScheduledAdam, innermost
 from kerasmt.training.precision import computing_in

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import kerasmt
-from kerasmt import ParallelCorpus, atomic
+from kerasmt import ParallelCorpus
+from kerasmt._support import atomic
 from kerasmt.corpora.storage import Pair
-from kerasmt.folding import folded
+from kerasmt.tokens.folding import folded
 from recipes.general import text
 from recipes.general.folders import FOLDER
 from recipes.general.repairs import Repairs, fault

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from sentencepiece import SentencePieceProcessor
 
-from kerasmt.text import batches
-from kerasmt.text.batches import Batch, SentenceBatches, padded_batch
 from kerasmt.text.noise import ProseNoise
-from kerasmt.token_ids import Examples, TokenIds
+from kerasmt.tokens import batches
+from kerasmt.tokens.batches import Batch, SentenceBatches, padded_batch
+from kerasmt.tokens.token_ids import Examples, TokenIds
 
 SIDES = ("source_ids", "target_ids")
 BATCHES_IN_A_POOL = 60

@@ -14,7 +14,7 @@ from typing import Any
 import h5py
 
 import kerasmt
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.runtime import folder, weights
 
 

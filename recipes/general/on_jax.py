@@ -23,10 +23,10 @@ import jax
 import keras
 import numpy as np
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.layers.sequences import position_rows
 from kerasmt.saving.weights_file import weights_as_bytes
-from kerasmt.text.batches import Batch
+from kerasmt.tokens.batches import Batch
 from recipes.general.fixed_shapes import SIDES, PackedText, Prefetcher, height
 from recipes.general.folders import PACKED, jax_folder
 

@@ -18,10 +18,10 @@ import numpy as np
 
 import kerasmt
 from benchmarks.runs import markdown, remembered
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.saving.weights_file import load_weights
-from kerasmt.text.batches import trainable_rows
 from kerasmt.text.tokenizing import tokenize_corpus
+from kerasmt.tokens.batches import trainable_rows
 from kerasmt.training.optimizer import innermost
 from recipes.general.designs import DESIGNS
 from recipes.general.folders import PACKED, jax_folder, languages_of, run_folder

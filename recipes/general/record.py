@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 
 RECIPE_FILE = "recipe.json"
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from kerasmt.folding import folded
+from kerasmt.tokens.folding import folded
 
 UNKNOWN = "\ufffd"  # where the teacher meant a letter that it has no token for
 

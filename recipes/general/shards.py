@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 from kerasmt.corpora.storage import Pair
 
 SENTENCES_IN_A_SHARD = 8000

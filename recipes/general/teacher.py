@@ -9,7 +9,7 @@ import ctranslate2
 from huggingface_hub import hf_hub_download
 from sentencepiece import SentencePieceProcessor
 
-from kerasmt import atomic
+from kerasmt._support import atomic
 from recipes.general.repairs import UNKNOWN
 
 NAME = "google-t5/t5-small"

@@ -14,7 +14,8 @@ import filelock
 import polib
 
 import kerasmt
-from kerasmt import ParallelCorpus, atomic
+from kerasmt import ParallelCorpus
+from kerasmt._support import atomic
 from kerasmt.corpora.storage import Pair
 from recipes.general.folders import FOLDER
 

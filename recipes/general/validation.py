@@ -7,7 +7,7 @@ from typing import Any
 import keras
 
 import kerasmt
-from kerasmt import atomic
+from kerasmt._support import atomic
 from recipes.general import text
 
 STRIDE = 3

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.internals import all_layers
+from kerasmt._support.internals import all_layers
 from kerasmt.layers.cells import CELLS
 from kerasmt.testing import check_backbone
 from kerasmt.training.precision import computing_in

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.marks import MARKS, PLACEHOLDERS
 from kerasmt.prose import Draft, glossary, translate
+from kerasmt.tokens.marks import MARKS, PLACEHOLDERS
 from tests.prose.stand_ins import EN_FR, FR_EN, answering, kinds, shown, through
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import kerasmt
 from kerasmt.saving.weights_file import load_weights
 from kerasmt.saving.zoo import ZOO
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds
 from recipes.general import packing
 from recipes.general.fixed_shapes import SIDES, height, in_fixed_shapes
 from recipes.general.folders import PACKED, jax_folder

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
+from kerasmt._support.internals import all_layers
 from kerasmt.cli.application import run
-from kerasmt.internals import all_layers
 from kerasmt.runtime.tokenizers import read_tokenizer
 from kerasmt.saving.onnx import folder as onnx_folder
 from kerasmt.saving.onnx.loops import with_bodies

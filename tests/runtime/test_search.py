@@ -10,11 +10,11 @@ from keras import ops
 
 from kerasmt.kernels.graphs import Graphs
 from kerasmt.models.backbone import Starts
-from kerasmt.requests import Request
 from kerasmt.runtime.search import best_hypotheses
 from kerasmt.search import Decoder, SearchOptions, search_beams
 from kerasmt.tasks.inference import _constraints
-from kerasmt.token_ids import TokenIds
+from kerasmt.tokens.requests import Request
+from kerasmt.tokens.token_ids import TokenIds
 
 STATES, SIZE = 11, 70
 

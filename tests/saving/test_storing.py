@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import kerasmt
+from kerasmt._support.registry import STORED_CLASSES
 from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
-from kerasmt.registry import STORED_CLASSES
 from tests import small
 
 pytestmark = pytest.mark.slow

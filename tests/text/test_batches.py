@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 import kerasmt
 from kerasmt.text import tokenizing
-from kerasmt.text.batches import RunningTextBatches, SentenceBatches
-from kerasmt.token_ids import StoredTokenIds, TokenIds
+from kerasmt.tokens.batches import RunningTextBatches, SentenceBatches
+from kerasmt.tokens.token_ids import StoredTokenIds, TokenIds
 from tests import small
 
 LENGTHS = st.lists(st.integers(1, 20), min_size=1, max_size=60)

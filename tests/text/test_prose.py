@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt import marks
 from kerasmt.text import noise, tokenizer_from_json
 from kerasmt.text.noise import PairNoise
 from kerasmt.text.vocabulary import learn_tokenizer
 from kerasmt.text.word_pairs import learn_word_pairs
+from kerasmt.tokens import marks
 from tests import small
 
 ANIMALS = {"horse": "cheval", "rabbit": "lapin", "sheep": "mouton", "snake": "serpent"}

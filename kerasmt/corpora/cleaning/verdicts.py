@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.options import check_choice
 from kerasmt.corpora.cleaning import REASONS
 from kerasmt.corpora.cleaning.languages import Languages
 from kerasmt.corpora.cleaning.relatedness import MOST_PAIRS, Relatedness
 from kerasmt.corpora.storage import Pair
-from kerasmt.options import check_choice
 
 FEWEST_PAIRS = 200  # to learn from
 KEPT = len(REASONS)

@@ -10,10 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 import kerasmt
-from kerasmt import atomic
-from kerasmt.folding import FOLDS
+from kerasmt._support import atomic
+from kerasmt._support.options import check_count
 from kerasmt.models.backbone import Backbone
-from kerasmt.options import check_count
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.saving import card
@@ -25,6 +24,7 @@ from kerasmt.search import SearchOptions
 from kerasmt.text.preprocessor import TranslatorPreprocessor
 from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.text.vocabulary import TOKENIZERS
+from kerasmt.tokens.folding import FOLDS
 
 _TOLERANCE = 1e-3
 _TRIAL_SOURCES = np.array([[2, 1, 2, 2, 1, 0, 0], [1, 2, 0, 0, 0, 0, 0]], np.int32)

@@ -13,7 +13,7 @@ import keras
 import keras_hub
 import tensorflow as tf
 
-from kerasmt.internals import all_layers
+from kerasmt._support.internals import all_layers
 from kerasmt.kernels.tensors import Tensor
 
 

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kerasmt import atomic
+from kerasmt._support import atomic
+from kerasmt._support.options import MAX_DOCUMENT_BYTES
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document, find_document
 from kerasmt.corpora.formats.markup import root_name
-from kerasmt.options import MAX_DOCUMENT_BYTES
+from kerasmt.documents.catalogue import open_po
+from kerasmt.documents.markdown import open_markdown
+from kerasmt.documents.passages import Opened, Passage
+from kerasmt.documents.plain import open_plain
+from kerasmt.documents.subtitles import open_subtitles
+from kerasmt.documents.xliff import open_xliff
 from kerasmt.prose import spans
-from kerasmt.prose.documents.catalogue import open_po
-from kerasmt.prose.documents.markdown import open_markdown
-from kerasmt.prose.documents.passages import Opened, Passage
-from kerasmt.prose.documents.plain import open_plain
-from kerasmt.prose.documents.subtitles import open_subtitles
-from kerasmt.prose.documents.xliff import open_xliff
 from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
 

@@ -10,7 +10,7 @@ from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.catalogues import language_in_name
 from kerasmt.corpora.formats.markup import Element, children, first_child, name_of, root_name
 from kerasmt.corpora.formats.xliff import FOR_REVIEW, XliffSegment, marked_sentences, read_segments
-from kerasmt.prose.documents.passages import Opened, Passage
+from kerasmt.documents.passages import Opened, Passage
 
 _HOLD_WORDS = ("g", "pc", "mrk")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -9,7 +9,7 @@ from babel.messages.plurals import get_plural
 
 from kerasmt.corpora.files import Document, find_document
 from kerasmt.corpora.formats.catalogues import language_in_name, open_catalogue
-from kerasmt.prose.documents.passages import Opened, Passage
+from kerasmt.documents.passages import Opened, Passage
 from kerasmt.prose.languages import Language
 
 # In a format string, these mean something wherever they stand.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kerasmt.options import LENGTH_MARGIN, MAX_TOKENS, check_count
-from kerasmt.token_ids import UNKNOWN, Ints, TokenIds
+from kerasmt._support.options import LENGTH_MARGIN, MAX_TOKENS, check_count
+from kerasmt.tokens.token_ids import UNKNOWN, Ints, TokenIds
 
 
 class SearchSettings(NamedTuple):

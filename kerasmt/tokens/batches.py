@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from kerasmt.corpora import CorpusError
-from kerasmt.token_ids import Examples, Ints, TokenIds
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds
 
 Batch = dict[str, Any]
 Noise = Callable[[Examples, Ints, str], Examples | None]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kerasmt.corpora.files import Document
-from kerasmt.prose.documents.passages import Opened, Run, in_place, whole_text
+from kerasmt.documents.passages import Opened, Run, in_place, whole_text
 
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)\r?\n\s*+(?=#|[\w-]++ *+[:=]).*?\n(\1|\.\.\.)[ \t\r]*(\n|$)", re.DOTALL

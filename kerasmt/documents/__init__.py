@@ -1,5 +1,5 @@
 """Translating a file into the same format."""
 
-from kerasmt.prose.documents.translating import translate_file
+from kerasmt.documents.translating import translate_file
 
 __all__ = ["translate_file"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
-from kerasmt.prose.documents.passages import Opened, Run, in_place, whole_text
+from kerasmt.documents.passages import Opened, Run, in_place, whole_text
 
 # No sentence runs over these, so the parts can be translated and reported on apart.
 _SAFE_BREAK = re.compile(r"(?<=[.!?]) *+\r?\n(?![ \t]*+[a-z])|\n\r?\n|\Z")

@@ -9,7 +9,7 @@ from typing import IO, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kerasmt.options import MAX_TOKENS
+from kerasmt._support.options import MAX_TOKENS
 
 Ints: TypeAlias = NDArray[np.integer]
 

@@ -10,7 +10,7 @@ import regex
 
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.formats.subtitles import STYLE, read_cues
-from kerasmt.prose.documents.passages import Opened, Passage, as_bytes, whole_text
+from kerasmt.documents.passages import Opened, Passage, as_bytes, whole_text
 from kerasmt.prose.layout import divide, ends_a_sentence
 
 _BEFORE = regex.compile(rf"(?:{STYLE}|[\s♪♫–-])*+")
