@@ -36,10 +36,13 @@ def name_start(line: str, model: Model) -> int | None:
     found = _NAME_LINE.fullmatch(line)
     if not (found and model.familiar and found["name"].istitle()):
         return None
-    first, tokens = found["name"].split()[0], model.source_tokens
-    is_word = (
-        first in model.familiar or first in TITLES or tokens(first.lower()) < max(tokens(first), 2)
-    )
+    first, *rest = found["name"].split()
+    small, capital = model.source_tokens(first.lower()), model.source_tokens(first)
+    is_familiar = first in model.familiar
+    # "Will" and "Mark" are words in "Will Close" and "Mark Text", but not before "Walker".
+    may_be_word = is_familiar or small < max(capital, 2)
+    is_word = may_be_word and not model.familiar.isdisjoint(rest or [first])
+    is_word |= first in TITLES or (is_familiar and small < capital)
     return None if is_word else found.start("name")
 
 
@@ -56,8 +59,9 @@ def in_capitals(text: str) -> str:
     return _SYMBOL_OR_WORD.sub(lambda word: word[1] or word[0].upper(), text)
 
 
-def _is_heading(sentence: str, tokens: Callable[[str], int]) -> bool:
-    """Whether its capitals are Title Case, and not those of a name or a greeting."""
+def _is_heading(sentence: str, model: Model) -> bool:
+    """Whether its capitals are Title Case, and not those of a name."""
+    tokens = model.source_tokens
     # Programs that capitalise after each space miss a word that follows a quotation mark.
     words = [w for space, w in _LEADING_WORD.findall(f" {sentence}") if space or w.istitle()]
     small, later = [w for w in words if w.islower()], [w for w in words[1:] if w.istitle()]
@@ -66,12 +70,13 @@ def _is_heading(sentence: str, tokens: Callable[[str], int]) -> bool:
         return False
     if _SMALL_WORD.search(sentence) or (len(words) > _WORDS_IN_A_NAME and tokens(words[0])):
         return True
-    return not sentence.endswith(",") and all(tokens(w.lower()) < tokens(w) for w in later)
+    may_greet_a_person = sentence.endswith(",") and not model.familiar.issuperset(later)
+    return not may_greet_a_person and all(tokens(w.lower()) < tokens(w) for w in later)
 
 
-def _in_usual_case(sentence: str, tokens: Callable[[str], int], is_all_alike: bool) -> str:
+def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:
     """The spelling of each word that the tokenizer has seen most has the fewest tokens."""
-    is_heading, name_end = _is_heading(sentence, tokens), -2
+    tokens, is_heading, name_end = model.source_tokens, _is_heading(sentence, model), -2
     if not (is_all_alike or is_heading or re.search("[A-Z]{3}", sentence)):
         return sentence
 
@@ -120,7 +125,7 @@ class Form(NamedTuple):
     def of(cls, written: str, model: Model) -> Self:
         is_all_alike = _is_capitals(written) or (written.islower() and written[0].isalpha())
         is_name = name_start(written, model) is not None
-        shown = written if is_name else _in_usual_case(written, model.source_tokens, is_all_alike)
+        shown = written if is_name else _in_usual_case(written, model, is_all_alike)
         body, ending = shown.rstrip(" .,;:，；："), None
         if shown[len(body) :].strip() not in ("", ".") or not ends_a_sentence(shown):
             ending = shown[len(body) :]
