@@ -9,6 +9,7 @@ demo: $(VENV)/has-core
 
 test: $(VENV)/has-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+	KERAS_BACKEND=jax $(BIN)/python -m pytest -n 2 --dist loadfile tests/tasks tests/training
 
 test-quick: $(VENV)/has-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m "not slow"

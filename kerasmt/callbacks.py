@@ -1,7 +1,7 @@
 """Callbacks for `fit`. Keras's own work beside them."""
 
-from kerasmt.evaluation.bleu_callback import Bleu
-from kerasmt.saving.best_preset import BestPreset
+from kerasmt.training.best_preset import BestPreset
+from kerasmt.training.bleu import Bleu
 from kerasmt.training.log import RunLog
 from kerasmt.training.resume import Resume
 

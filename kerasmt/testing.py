@@ -8,8 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.layers.sequences import sentence_mask
 from kerasmt.models import Backbone, LanguageBackbone
 from kerasmt.models.backbone import copy_without_dropout

@@ -9,7 +9,7 @@ _whole_fit = Task.fit
 
 
 def short_fit(self, *arguments, **options):
-    self.run_eagerly = self.distribute_strategy.num_replicas_in_sync == 1  # spares a trace
+    self.run_eagerly = self.trainer.devices.replicas == 1  # spares a trace
     brief = {
         "epochs": 1,
         "minutes": None,

@@ -1,5 +1,6 @@
 """Small models and corpora that many tests share."""
 
+import contextlib
 import os
 import random
 import subprocess
@@ -7,11 +8,18 @@ import sys
 import textwrap
 from pathlib import Path
 
+import keras
 import numpy as np
 
 import kerasmt
+from kerasmt.kernels.tensors import ON_TENSORFLOW
 from kerasmt.models import LANGUAGE_BACKBONES, TRANSLATION_BACKBONES
 from kerasmt.search import Decoder, SearchOptions, search_beams, target_log_probs
+
+if ON_TENSORFLOW:
+    import tensorflow as tf
+else:
+    tf = None
 
 BACKBONES = TRANSLATION_BACKBONES | LANGUAGE_BACKBONES
 ROOT = Path(__file__).parent.parent
@@ -60,6 +68,17 @@ def task(name="cho", corpus=None, **options):
     if name in LANGUAGE_BACKBONES:
         return kerasmt.LanguageModel.from_corpus(corpus.targets, name, **options)
     return kerasmt.Translator.from_corpus(corpus, name, **options)
+
+
+def replicas(count):
+    """A scope with this many devices. It is a new one each time, as in a notebook's cell."""
+    if count == 1:
+        return contextlib.nullcontext()
+    if ON_TENSORFLOW:
+        return tf.distribute.MirroredStrategy([f"CPU:{at}" for at in range(count)]).scope()
+    return keras.distribution.DataParallel(
+        devices=keras.distribution.list_devices()[:count]
+    ).scope()
 
 
 def learned(name, longest=3, epochs=8, **options):

@@ -1,5 +1,6 @@
 import os
 import platform
+import subprocess
 import sys
 
 import pytest
@@ -11,16 +12,16 @@ from kerasmt._support import startup
 def test_a_missing_tensorflow_text_is_one_clear_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow_text", None)
     with pytest.raises(ImportError, match=r"^TensorFlow Text is missing.*WSL\.$"):
-        kerasmt.Translator.from_preset("any")
+        startup.import_text_stack()
 
 
 @pytest.mark.parametrize(
     ("name", "value"), [("TF_USE_LEGACY_KERAS", "1"), ("KERAS_BACKEND", "torch")]
 )
-def test_a_setting_that_cannot_work_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(name, value)
-    with pytest.raises(ImportError, match=name):
-        kerasmt.Translator.from_preset("any")
+def test_a_setting_that_cannot_work_is_named(name, value):
+    command = [sys.executable, "-c", "import kerasmt; kerasmt.Translator"]
+    done = subprocess.run(command, env=os.environ | {name: value}, capture_output=True, text=True)
+    assert name in done.stderr.splitlines()[-1]
 
 
 def test_a_part_that_the_light_install_lacks_says_so(monkeypatch):

@@ -13,7 +13,7 @@ import json
 from benchmarks.runs import markdown
 from benchmarks.speed import against_joeynmt, against_release, growth, training, translating
 from benchmarks.speed.rounds import processor
-from kerasmt.training.precision import training_policy
+from kerasmt.training.backend import BackendDevices
 
 MEASURES = {
     "cho": training.cho,
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
     options = parser.parse_args()
     figures = {k: v for name in options.only for k, v in MEASURES[name](options.rounds).items()}
-    machine = {"processor": processor(), "dtype": training_policy(None)}
+    machine = {"processor": processor(), "dtype": BackendDevices().fastest_policy()}
     if options.json:
         print(json.dumps(machine | {"figures": figures}, indent=2))
     else:

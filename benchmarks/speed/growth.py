@@ -9,7 +9,7 @@ import psutil
 
 import kerasmt
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from benchmarks.zoo import TATOEBA_PRESET
+from recipes.tatoeba import TATOEBA_PRESET
 
 CALLS = 5000
 

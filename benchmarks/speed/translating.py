@@ -7,7 +7,7 @@ import sys
 import kerasmt
 from benchmarks.peers.environment import serving
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
-from benchmarks.zoo import TATOEBA_PRESET
+from recipes.tatoeba import TATOEBA_PRESET
 
 SENTENCE = "Where did you put my keys?"
 

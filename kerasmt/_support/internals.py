@@ -3,16 +3,14 @@
 Each has a test in `tests/test_internals.py`, which fails if the name moves upstream.
 """
 
-import functools
 import io
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import keras
 from keras.src.saving import saving_lib
-from keras.src.utils import model_visualization
 from keras_hub.src.utils.python_utils import classproperty as classproperty
 
 _UNUSED_COLLECTIVE_KEYS = itertools.count(1000, 100)
@@ -74,16 +72,6 @@ class SkipsGradientSum:
         if self.has_summed_gradients:
             return grads_and_vars
         return super()._all_reduce_sum_gradients(grads_and_vars)  # type: ignore[misc]
-
-
-def draw_with(diagram: Callable[[Any], keras.Model | None]) -> None:
-    """Have `plot_model` draw what `diagram` returns for a model. It gives a subclass one box."""
-
-    def to_dot(model: Any, *arguments: Any, **options: Any) -> Any:
-        return stock(diagram(model) or model, *arguments, **options)
-
-    stock = model_visualization.model_to_dot
-    model_visualization.model_to_dot = keras.utils.model_to_dot = functools.wraps(stock)(to_dot)
 
 
 def use_unique_collective_keys(mirrored_strategy: Any) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from kerasmt._support.atomic import replacing_file
 from kerasmt.baselines.tokens import Tokenizer, WordList
+from kerasmt.tokens.kinds import tokenizer_from_json
 
 FORMAT_VERSION = 1
 HEADER = "kerasmt_baseline"
@@ -66,6 +67,4 @@ def read_stored(path: Path) -> Stored:
 def _tokenizer(kind: str, text: str) -> Tokenizer:
     if kind == "words":
         return WordList(json.loads(text))
-    from kerasmt.text import tokenizer_from_json  # imports TensorFlow
-
     return tokenizer_from_json(text)

@@ -19,9 +19,8 @@ from kerasmt.cli.run_folder import RunFolder
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator
-from kerasmt.training.precision import training_policy
+from kerasmt.training.backend import BackendDevices
 from kerasmt.training.resume import sole_writer
-from kerasmt.training.strategies import device_name, from_chief, is_chief, make_strategy
 
 _FOR_COMPILE = ("learning_rate", "cooldown", "label_smoothing", "gradient_accumulation_steps")
 _FOR_FIT = ("batch_size", "batch_tokens")
@@ -40,13 +39,12 @@ class TrainingRun:
     languages: tuple[str, str] | None
 
     def start_or_resume(self, strategy_name: str, patience: int | None, **budget: Any) -> None:
-        strategy = make_strategy(strategy_name)
-        chief = is_chief(strategy)
-        stored = from_chief(
-            strategy,
-            lambda: self.folder.first_model.read_bytes() if self.folder.has_checkpoint else b"",
+        devices = BackendDevices.named(strategy_name)
+        chief = devices.is_chief
+        stored = devices.from_chief(
+            lambda: self.folder.first_model.read_bytes() if self.folder.has_checkpoint else b""
         )
-        with strategy.scope():  # a mistake in the options shows here, before anything is written
+        with devices.scope():  # a mistake in the options shows here, before anything is written
             task = self._reopened(stored) if stored else self._built()
         if self.languages:
             task.languages = self.languages
@@ -61,8 +59,8 @@ class TrainingRun:
             report(
                 f"{'Resuming' if stored else 'Training'} {type(task.backbone).__name__}: "
                 f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "
-                f"{task.training_dtype}, {strategy.num_replicas_in_sync} device(s), "
-                f"on the {device_name()}."
+                f"{task.training_dtype}, {devices.replicas} device(s), "
+                f"on the {devices.name}."
             )
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._fit(task, patience, budget)
@@ -98,9 +96,8 @@ class TrainingRun:
                 raise ValueError(
                     str(error).replace(str(path), str(self.folder.first_model))
                 ) from error
-        task.training_dtype = training_policy(
-            self.options.get("dtype")
-        )  # the machine may be another
+        # The machine may be another.
+        task.training_dtype = task.trainer.devices.policy(self.options.get("dtype"))
         return task
 
     def _fit(self, task: Any, patience: int | None, budget: dict[str, Any]) -> None:

@@ -166,7 +166,7 @@ class _Corpus(Generic[Item]):
 
     def to_dataset(self) -> "tf.data.Dataset":
         """The items, in order, as a `tf.data.Dataset` of strings or of `(source, target)`."""
-        startup.import_text_stack()
+        startup.require_tensorflow("to_dataset")
         from kerasmt.text.datasets import to_dataset
 
         return to_dataset(self)

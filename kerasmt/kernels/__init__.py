@@ -1,1 +1,1 @@
-"""The fast paths behind the layers and search: fused loops, XLA and top-k."""
+"""The fast paths behind the layers and search, and what differs between the backends."""

@@ -2,8 +2,7 @@
 
 from keras import ops, tree
 
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor
 
 if ON_TENSORFLOW:
     import tensorflow as tf

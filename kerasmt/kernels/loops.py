@@ -5,9 +5,8 @@ from collections.abc import Callable
 import keras
 from keras import ops, tree
 
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor
 
-ON_TENSORFLOW = keras.config.backend() == "tensorflow"
 if ON_TENSORFLOW:
     import tensorflow as tf
 

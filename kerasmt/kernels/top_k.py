@@ -7,8 +7,7 @@ import math
 
 from keras import ops
 
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 
 if ON_TENSORFLOW:
     import tensorflow as tf

@@ -6,8 +6,7 @@ import numpy as np
 from keras import ops
 
 from kerasmt._support.options import check_choice
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.output import Softmax, SoftmaxOutput
 

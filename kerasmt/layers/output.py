@@ -6,8 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.layers.base import BuiltLayer, dense
 from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.sequences import END
@@ -16,6 +15,16 @@ if ON_TENSORFLOW:
     from kerasmt.kernels import fused_loss
 
 BARRED = -1e9  # a logit that leaves no probability and, unlike -inf, no NaN in a gradient
+
+
+def cross_entropy(
+    log_probs: Tensor, outcomes: Tensor, smoothing: float, skipped: int
+) -> tuple[Tensor, Tensor]:
+    """Each outcome's log-probability and its loss. Smoothing leaves the first `skipped` out."""
+    chosen = ops.take_along_axis(log_probs, outcomes[:, None], axis=1)[:, 0]
+    if not smoothing:
+        return chosen, -chosen
+    return chosen, -(1 - smoothing) * chosen - smoothing * ops.mean(log_probs[:, skipped:], 1)
 
 
 class Softmax(NamedTuple):
@@ -37,11 +46,7 @@ class Softmax(NamedTuple):
         if training and ON_TENSORFLOW:
             weights = (self.kernel, self._full_bias())
             return fused_loss.cross_entropy(features, *weights, outcomes, smoothing, skipped)
-        log_probs = ops.log_softmax(self.logits(features))
-        chosen = ops.take_along_axis(log_probs, outcomes[:, None], axis=1)[:, 0]
-        if not smoothing:
-            return chosen, -chosen
-        return chosen, -(1 - smoothing) * chosen - smoothing * ops.mean(log_probs[:, skipped:], 1)
+        return cross_entropy(ops.log_softmax(self.logits(features)), outcomes, smoothing, skipped)
 
     def _full_bias(self) -> Tensor:
         if not self.bar_first:

@@ -7,9 +7,9 @@ from keras import ops, tree
 
 from kerasmt._support.internals import all_layers, state_unlocked
 from kerasmt._support.options import check_choice
-from kerasmt.kernels.loops import ON_TENSORFLOW, scan
+from kerasmt.kernels.loops import scan
 from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.cells import ACTIVATIONS, CELLS

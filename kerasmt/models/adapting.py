@@ -15,7 +15,7 @@ from kerasmt._support.internals import all_layers
 from kerasmt._support.options import check_choice, check_count
 from kerasmt.layers.low_rank import adapt_dense
 from kerasmt.layers.recurrence import Recurrence
-from kerasmt.models.quantizing import in_int8, is_worth_quantizing
+from kerasmt.saving.quantizing import in_int8, is_worth_quantizing
 
 
 def _takes_lora(layer: keras.Layer) -> bool:

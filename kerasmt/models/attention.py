@@ -1,6 +1,6 @@
 """Attention: additive as in Bahdanau et al. (2015), and dot as in Luong et al. (2015)."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 from keras import ops
@@ -56,6 +56,9 @@ class AttentionEncoderDecoder(Backbone):
         encoder: `"recurrent"`, or `"transformer"` for self-attention as wide as a word vector.
         num_encoder_layers: The depth of the encoder, if not `num_layers`.
     """
+
+    # Short epochs need more weight decay, and small batches a longer memory of the gradients.
+    small_corpus_options: ClassVar = {"matrix_decay": 0.3, "beta_2": 0.998}
 
     def __init__(
         self,

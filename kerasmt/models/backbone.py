@@ -3,25 +3,24 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import keras
-import keras_hub
 import numpy as np
 from keras import ops, tree
 
-from kerasmt._support.internals import all_layers, draw_with
+from kerasmt._support.inherited import refused
+from kerasmt._support.internals import all_layers
 from kerasmt._support.startup import refuse_forked_child
-from kerasmt.inherited import PartOfAPreset, refused
-from kerasmt.kernels.loops import ON_TENSORFLOW
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor, require_tensorflow_backend
 from kerasmt.layers.output import SoftmaxOutput
 from kerasmt.layers.sequences import masked_mean, sentence_lengths
 from kerasmt.models import outline
 from kerasmt.models.adapting import Adaptable
 from kerasmt.models.configuration import KERAS_OPTIONS, complete_options
 from kerasmt.models.symbolic import takes_keras_inputs
-from kerasmt.models.vocabularies import KnowsItsVocabularies
+from kerasmt.saving import vocabularies as weights_files
+from kerasmt.saving.parts import PartOfAPreset
 
 
 class Starts(NamedTuple):
@@ -63,7 +62,7 @@ class _RecordsOptions(type):
         return backbone
 
 
-class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_RecordsOptions):
+class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
     """A language model that is conditioned on a source, with two views of the same weights.
 
     `call` reads whole sentences, for training and scoring. `encode`, `initial_state` and `step`
@@ -82,6 +81,10 @@ class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_Record
     # What a task compiles with, unless it is told otherwise.
     peak_learning_rate = 0.003
     label_smoothing = 0.1
+    small_corpus_options: ClassVar[dict[str, float]] = {}  # for the default optimiser
+
+    vocabularies = ""  # a digest, once a task has given it tokenizers
+    save_weights, load_weights = weights_files.save_weights, weights_files.load_weights
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         """Features that predict each of `inputs["target_ids"]`, given `inputs["source_ids"]`.
@@ -97,6 +100,13 @@ class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_Record
 
     def initial_state(self, memory: Nested) -> Starts:
         raise NotImplementedError
+
+    def fixed_state(self, memory: Nested, room: int) -> Starts:
+        """`initial_state`, in shapes that serve for `room` steps and depend on no value.
+
+        JAX compiles a search only for such a state, and runs any other slowly.
+        """
+        return self.initial_state(memory)
 
     def step(self, token_ids: Tensor, state: Nested, memory: Nested) -> tuple[Tensor, Nested]:
         """Read one token for each hypothesis. Return the next token's features, and the state.
@@ -127,7 +137,12 @@ class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_Record
 
     def summary(self, *arguments: Any, **options: Any) -> None:
         """List the parts, with the shapes of their outputs and the parts that each reads."""
-        keras.Model.summary(_diagram(self) or self, *arguments, **options)
+        keras.Model.summary(self.diagram() if ON_TENSORFLOW else self, *arguments, **options)
+
+    def diagram(self) -> keras.Model:
+        """A model with a box for each part, which `keras.utils.plot_model` can draw."""
+        require_tensorflow_backend("A diagram")
+        return outline.diagram(self)
 
     @property
     def token_embedding(self) -> keras.Layer | None:
@@ -184,15 +199,6 @@ class Backbone(PartOfAPreset, KnowsItsVocabularies, Adaptable, metaclass=_Record
     def get_build_config(self) -> None:
         return None
 
-
-def _diagram(model: Any) -> keras.Model | None:
-    backbone = (
-        getattr(model, "backbone", model) if isinstance(model, keras_hub.models.Task) else model
-    )
-    return outline.diagram(backbone) if ON_TENSORFLOW and isinstance(backbone, Backbone) else None
-
-
-draw_with(_diagram)
 
 _Backbone = TypeVar("_Backbone", bound=Backbone)
 

@@ -130,10 +130,14 @@ class RCTM2(Backbone):
 
     def initial_state(self, memory: Memory) -> Starts:
         """One start for each of the likeliest lengths."""
+        return self.fixed_state(memory, None)
+
+    def fixed_state(self, memory: Memory, room: int | None) -> Starts:
         every_length = self.length_model(memory.lengths[:, None], positions(MAX_TOKENS + 1))
         log_prior, lengths = ops.top_k(every_length, self.num_lengths)
         flat = ops.reshape(lengths, (-1,))
-        columns = self._unfold(repeat_rows(memory, self.num_lengths), flat, ops.max(flat) + 1)
+        width = room or ops.max(flat) + 1
+        columns = self._unfold(repeat_rows(memory, self.num_lengths), flat, width)
         hidden = self.recurrence.initial_state(ops.shape(flat)[0])
         return Starts(State(hidden, columns, ops.zeros_like(flat)), log_prior, lengths)
 

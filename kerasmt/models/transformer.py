@@ -27,7 +27,14 @@ class KeysAndValues(NamedTuple):
     values: Tensor
 
 
-Past: TypeAlias = KeysAndValues | Tensor  # what a layer keeps of the target: those, or a cell
+class Cache(NamedTuple):
+    """Keys and values with room for the whole target, of which the first `time` are written."""
+
+    seen: KeysAndValues
+    time: Tensor  # (rows,)
+
+
+Past: TypeAlias = KeysAndValues | Cache | Tensor  # what a layer keeps of the target, or a cell
 
 
 class Memory(NamedTuple):
@@ -104,8 +111,13 @@ class DecoderLayer(BuiltLayer):
         x += self.dropout(self.contract(self.expand(self.norms[2](x))), training=training)
         return x, seen, weights
 
-    def _attend_to_target(self, x: Tensor, past: Past | None) -> tuple[Tensor, KeysAndValues]:
+    def _attend_to_target(self, x: Tensor, past: Past | None) -> tuple[Tensor, Past]:
         seen = self.self_attention.project(x)
+        if isinstance(past, Cache):
+            places, now = positions(past.seen.keys.shape[2]), past.time[0]
+            here = ops.equal(places, now)[:, :, None]
+            seen = KeysAndValues(*map(ops.where, (here, here), seen, past.seen))
+            return self.self_attention(x, seen, places <= now)[0], Cache(seen, past.time + 1)
         if past is not None:
             seen = KeysAndValues(
                 *(ops.concatenate(both, axis=2) for both in zip(past, seen, strict=True))
@@ -210,10 +222,21 @@ class Transformer(Backbone):
             return Starts(tuple(ops.zeros(shape, self.compute_dtype) for _ in memory.sources))
         return Starts(keras.tree.map_structure(lambda cache: cache[:, :, :0], memory.sources))
 
+    def fixed_state(self, memory: Memory, room: int) -> Starts:
+        if self.is_recurrent:
+            return self.initial_state(memory)
+        rows, heads, _, head_dim = memory.sources[0].keys.shape
+        blank = ops.zeros((rows, heads, room, head_dim), self.compute_dtype)
+        cache = Cache(KeysAndValues(blank, blank), ops.zeros((rows,), "int32"))
+        return Starts((cache,) * len(memory.sources))
+
     def step(
         self, token_ids: Tensor, state: tuple[Past, ...], memory: Memory
     ) -> tuple[Tensor, tuple[Past, ...]]:
-        time = 0 if self.is_recurrent else ops.shape(state[0].keys)[2]
+        if isinstance(state[0], Cache):
+            time = state[0].time[0]
+        else:
+            time = 0 if self.is_recurrent else ops.shape(state[0].keys)[2]
         x, caches = self._placed(self.target_embedding(token_ids[:, None]), time), []
         for layer, source, past in zip(self.decoder_layers, memory.sources, state, strict=True):
             x, cache, _ = layer(x, source, memory.keep, past)

@@ -36,6 +36,8 @@ def name_start(line: str, model: Model) -> int | None:
     found = _NAME_LINE.fullmatch(line)
     if not (found and model.familiar and found["name"].istitle()):
         return None
+    if _SMALL_WORD.search(f" {found['name']}"):
+        return None
     first, *rest = found["name"].split()
     small, capital = model.source_tokens(first.lower()), model.source_tokens(first)
     is_familiar = first in model.familiar

@@ -19,9 +19,10 @@ _AMOUNT = regex.compile(
     r"(?P<clock>(?::\d\d)? ?(?P<half>[AaPp])\.? ?[Mm]\b)?"
 )
 _WORDS_AFTER = regex.compile(
-    r"([ -]?)(?:(?<=\p{L} )(?:de |d'|of ))?"
+    r"([ -]?)(?:(?<=\p{L} )(?:de |d'|of )|(?<=\d )(?:autres|more) )?"
     r"(\p{Han}|°\s?[CF]\b|[\p{L}²³]{1,20}+(?:/\p{L}++)?(?!')|[\p{S}%‰])( \p{L}{1,20}+)?"
 )
+_CLOCK = re.compile(r":[0-5]\d\b| ?(?:o'clock|h|heures?)\b")
 _BEFORE_A_LATE_HOUR = re.compile(r"\D{1,5}\d[\d:.]{0,4} ?[Pp]\.? ?[Mm]\b")  # "3 to 5 p.m."
 # No library knows the words after which "4.2" is a name, and not a quantity.
 _LABEL = re.compile(
@@ -76,10 +77,12 @@ def _readings(digits: str, language: Language) -> list[Reading]:
     return found
 
 
-def _other_readings(match: regex.Match, value: Decimal) -> Iterator[Reading]:
+def _other_readings(match: regex.Match, value: Decimal, language: Language) -> Iterator[Reading]:
     """What a bare number may stand for as an hour, a decade or the end of a range of years."""
     text, digits = match.string, match["digits"]
-    if len(digits) <= 2 and _BEFORE_A_LATE_HOUR.match(text, match.end()):
+    is_on_a_clock = value < 12 and language.locale and _CLOCK.match(text, match.end())
+    is_late = is_on_a_clock and units.names_a_late_period(text[match.end() :][:30], language)
+    if len(digits) <= 2 and (is_late or _BEFORE_A_LATE_HOUR.match(text, match.end())):
         yield (value + 12,)
     if len(digits) <= 4 and digits.endswith("0") and text.startswith("s", match.end()):
         yield from ((value % 100,), (value + 1900,))
@@ -120,7 +123,7 @@ def _amount(match: regex.Match, language: Language, knows_words: bool) -> Amount
         readings = [(each, *filter(None, minutes)) for each in (late, hour)]
     else:
         factor, word, end = _factor_and_unit(text, end, language, knows_words)
-        readings += _other_readings(match, value)
+        readings += _other_readings(match, value, language)
         if factor > 1:
             is_unsure = not unit and word.lower() in units.factors(language)
             readings = [(value * factor,), *(readings if is_unsure else ())]

@@ -9,7 +9,8 @@ from collections.abc import Set
 from kerasmt.prose.languages import Language
 
 _ENGLISH = Language("en")
-_PLAIN_WORDS = {"a", "c", "in", "pc", "point", "points", "rd", "s", "st"}  # far more often no units
+# These are far more often no units.
+_PLAIN_WORDS = {"a", "c", "in", "pc", "point", "points", "rd", "s", "st", "won"}
 # Other units' names have other senses too, as "livres", "cups" and "bars" do.
 _SURE = re.compile(r"meter|gram|liter|byte|watt|volt|hertz|percent$|mile$|USD|EUR")
 _ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
@@ -60,7 +61,9 @@ def is_named(meanings: Set[str], form: str, text: str, language: Language) -> bo
         forms |= {re.split("[ -]", name)[at] for at in (0, -1)}
     # A long name may be shortened or take an ending, as "kilos" and "Kilometern" do.
     stems = (f[:4] if f.isalpha() and len(f) > 4 else f for f in forms)
-    patterns = (re.escape(f).replace(r"\ ", " ?") + f"(?!{_LETTER})" * (len(f) < 4) for f in stems)
+    patterns = (
+        re.escape(f).replace(r"\ ", "[ -]?") + f"(?!{_LETTER})" * (len(f) < 4) for f in stems
+    )
     edge = f"(?<!{_LETTER})" if form[0].isalpha() else ""
     return bool(re.search(f"(?i){edge}(?:{'|'.join(patterns)})", text))
 
@@ -73,7 +76,7 @@ def factors(language: Language) -> dict[str, int]:
             for size, number in patterns.items():
                 factor = int(size) // 10 ** max(number.pattern.count("0") - 1, 0)
                 found[number.suffix[0].strip().strip(".'").lower()] = factor
-    return found
+    return {word: factor for word, factor in found.items() if word}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -90,7 +93,13 @@ def _spellings(value: int, language: Language) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _in_words(value: int, language: Language) -> re.Pattern[str]:
-    words = (re.split("[ \xad-]", each) for each in _spellings(value, language))
+    spellings = {*_spellings(value, language)}
+    # "A hundred", "the seventies" and "une cinquantaine" are numbers too.
+    spellings |= {re.sub("^one (?=.)", "a ", each) for each in spellings}
+    spellings |= {
+        re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spellings
+    }
+    words = (re.split("[ \xad-]", each) for each in sorted(spellings))
     forms = ["(?i:{}(?:s|aines?)?)".format(r"\W?".join(map(re.escape, each))) for each in words]
     locale = _locales(language)[0]
     period = locale.day_periods["format"]["wide"].get({0: "midnight", 12: "noon"}.get(value))

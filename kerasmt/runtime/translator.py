@@ -14,9 +14,10 @@ from kerasmt.prose.translator import MOST_DRAFTS, Texts, TextTranslator
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs, Tensors
 from kerasmt.runtime.search import END, best_hypotheses, forced_log_probs
-from kerasmt.runtime.tokenizers import Tokenizer, read_tokenizer
+from kerasmt.tokens.kinds import from_file
 from kerasmt.tokens.requests import Request, SearchSettings
 from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
+from kerasmt.tokens.tokenizer import Tokenizer
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
 _MOST_HYPOTHESES = 80
@@ -69,10 +70,10 @@ class ExportedTranslator(TextTranslator):
     def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:
         check_count("beam_size", search.beam_size, most=MAX_BEAM)
         check_positive("length_penalty", search.length_penalty, or_zero=True)
-        sources = self.source_tokenizer.encode(sentences)
+        sources = self.source_tokenizer.encode_sentences(sentences)
         check_lengths({"source_ids": sources})
         request = Request.of(sources, self.target_tokenizer.encode, self._length_ratio, search)
-        drafts, decode = [[Draft("")]] * len(sentences), self.target_tokenizer.decode
+        drafts, decode = [[Draft("")]] * len(sentences), self.target_tokenizer.text_of
 
         def translate_batch(rows: Ints) -> None:
             layer = self._output_layer(sources, request.prefixes, rows)
@@ -130,7 +131,7 @@ def _graph_files(settings: dict[str, Any]) -> dict[str, str]:
 
 def _tokenizer(path: Path, side: str, settings: dict[str, Any]) -> Tokenizer:
     options = dict(settings["tokenizers"][side])
-    return read_tokenizer(folder.read_file(path, options.pop("file"), settings), **options)
+    return from_file(folder.read_file(path, options.pop("file"), settings), **options)
 
 
 def _batches(lengths: Ints, most: int) -> Iterator[Ints]:

@@ -1,1 +1,1 @@
-"""What a task writes and opens: presets, the zoo, `.keras` files and SavedModels."""
+"""Presets and `.keras` files, for a task or for any part of it."""

@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import keras
-
 from kerasmt.saving import hub
-from kerasmt.training.optimizer import fixed_rate, innermost
 
 FILE = "README.md"
 
@@ -20,26 +17,11 @@ _SCORES = {
     "val_perplexity": "Validation perplexity",
     "perplexity": "Training perplexity",
 }
-
-
-class Figures(keras.callbacks.Callback):
-    """Each epoch's logs, kept by its weights, so that a card never gives another model's scores."""
-
-    order = 1
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._logs: dict[float, dict[str, Any]] = {}
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self._logs[_checksum(self.model)] = dict(logs)
-
-    def of(self, model: keras.Model) -> dict[str, Any]:
-        return self._logs.get(_checksum(model), {})
-
-
-def _checksum(model: keras.Model) -> float:
-    return sum(float(weight.numpy().sum(dtype="float64")) for weight in model.weights)
+_CREDITS = {
+    "parent": "It derives from the weights of {}.",
+    "credit": "{}",
+    "licence": "Licence: {}. Keep this credit with the weights.",
+}
 
 
 def may_write(folder: Path) -> bool:
@@ -65,60 +47,39 @@ def _table(title: str, rows: dict[str, Any]) -> str:
     )
 
 
-def text(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
-    backbone, origin = task.backbone, task.provenance
-    settings = {
-        f"`{k}`": v["class_name"] if isinstance(v, dict) else json.dumps(v)
-        for k, v in backbone.options.items()
-    }
-    settings["Tokenizer"] = type(task.preprocessor.tokenizers()["target_ids"]).__name__
-    if steps := int(task.optimizer.iterations.numpy()):
-        optimizer = type(innermost(task.optimizer)).__name__
-        settings |= {"Optimiser": optimizer, "Steps": f"{steps:,}"}
-        settings |= {"Learning rate": f"{rate:.3g}"} if (rate := fixed_rate(task.optimizer)) else {}
-    parts = [
-        "---\nlibrary_name: kerasmt\n---",
-        _MARK,
-        f"# A kerasmt {task.kind}",
-        f"`{type(backbone).__name__}`, with {backbone.count_params():,} {weights_dtype} weights.",
-        f'```python\nmodel = kerasmt.{task.kind}.from_preset("the path of this folder")\n```',
-        "## Settings",
-        _table("Setting", settings),
-    ]
-    if scores := {name: f"{figures[key]:.2f}" for key, name in _SCORES.items() if key in figures}:
-        parts += [
-            "## Scores",
-            "These are from its own training run. Perplexity is per token.",
-            _table("Measure", scores),
-        ]
-    return "\n\n".join(part.strip() for part in [*parts, *_credit([origin])]) + "\n"
-
-
-def _credit(origins: list[dict[str, str]]) -> list[str]:
-    forms = {
-        "parent": "It derives from the weights of {}.",
-        "credit": "{}",
-        "licence": "Licence: {}. Keep this credit with the weights.",
-    }
-    lines = [
-        form.format(_plain(one[key]))
-        for one in origins
-        for key, form in forms.items()
-        if key in one
-    ]
-    return ["## Credit and licence", *dict.fromkeys(lines)] if lines else []
-
-
-def export_text(backbones: Sequence[Any], weights_dtype: str, origins: list[dict[str, str]]) -> str:
+def _card(
+    title: str, backbones: Sequence[Any], weights_dtype: str, example: str, *sections: str
+) -> str:
     models = (
         f"`{type(one).__name__}`, with {one.count_params():,} {weights_dtype} weights."
         for one in backbones
     )
-    parts = [
-        "---\nlibrary_name: kerasmt\n---",
-        _MARK,
-        "# A kerasmt translator in ONNX",
-        *models,
-        '```python\nkerasmt.runtime.load("the path of this folder").translate("...")\n```',
-    ]
-    return "\n\n".join([*parts, *_credit(origins)]) + "\n"
+    credits = dict.fromkeys(
+        form.format(_plain(one.provenance[key]))
+        for one in backbones
+        for key, form in _CREDITS.items()
+        if key in one.provenance
+    )
+    parts = ["---\nlibrary_name: kerasmt\n---", _MARK, f"# A kerasmt {title}", *models]
+    parts += [f"```python\n{example}\n```", *sections]
+    parts += ["## Credit and licence", *credits] if credits else []
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+def of_task(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
+    settings = {
+        f"`{k}`": v["class_name"] if isinstance(v, dict) else json.dumps(v)
+        for k, v in task.backbone.options.items()
+    }
+    settings["Tokenizer"] = type(task.preprocessor.tokenizers()["target_ids"]).__name__
+    sections = ["## Settings", _table("Setting", settings | task.trainer.described())]
+    if scores := {name: f"{figures[key]:.2f}" for key, name in _SCORES.items() if key in figures}:
+        method = "These are from its own training run. Perplexity is per token."
+        sections += ["## Scores", method, _table("Measure", scores)]
+    example = f'model = kerasmt.{task.kind}.from_preset("the path of this folder")'
+    return _card(task.kind, [task.backbone], weights_dtype, example, *sections)
+
+
+def of_export(backbones: Sequence[Any], weights_dtype: str) -> str:
+    example = 'kerasmt.runtime.load("the path of this folder").translate("...")'
+    return _card("translator in ONNX", backbones, weights_dtype, example)

@@ -1,4 +1,4 @@
-"""Opening a `.keras` file under the same checks as a preset, and making one smaller."""
+"""Writing a `.keras` file, and opening one under the same checks as a preset."""
 
 import json
 import zipfile
@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import keras_hub
 
+from kerasmt._support import atomic
 from kerasmt._support.trust import check_stored_classes, naming_damage
 from kerasmt.saving.weights_file import compressed
-from kerasmt.training.trainer import Trainer
 
 
 def read_keras_file(path: Path, compile: bool = True) -> Any:
@@ -23,12 +24,22 @@ def read_keras_file(path: Path, compile: bool = True) -> Any:
     check_stored_classes(config, str(path))
     with naming_damage(path, "cannot be opened"):
         model = keras.saving.load_model(path, compile=compile)
-    if not isinstance(model, Trainer):
+    if not isinstance(model, keras_hub.models.Task):
         raise ValueError(f"{path} holds a bare {type(model).__name__}, with no tokenizers.")
     return model
 
 
-def compress_keras_file(path: Path) -> None:
+def write_keras_file(task: Any, filepath: Any, **options: Any) -> None:
+    with atomic.replacing_file(filepath) as path:
+        keras.Model.save(task, path, **options)
+        if task.backbone.is_quantized:
+            _compress(path)
+        if path.is_file():
+            with zipfile.ZipFile(path, "a") as archive:
+                archive.comment = task.vocabularies.encode()  # for `load_weights`
+
+
+def _compress(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     with zipfile.ZipFile(path, "w") as archive:

@@ -9,16 +9,15 @@ from typing import Any
 
 import h5py
 import keras
+import keras_hub
 
-import kerasmt
 from kerasmt._support import atomic
 from kerasmt._support.options import check_choice
 from kerasmt._support.trust import check_stored_classes, naming_damage
-from kerasmt.models.backbone import Backbone
+from kerasmt._support.version import __version__
 from kerasmt.runtime.folder import PRESET_WEIGHTS_FILE as WEIGHTS_FILE
 from kerasmt.saving import card, weights_file
-from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, read_json, read_metadata
-from kerasmt.text.preprocessor import Preprocessor
+from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, locate, read_json, read_metadata
 
 BACKBONE_FILE = "config.json"
 PREPROCESSOR_FILE = "preprocessor.json"
@@ -93,7 +92,7 @@ def write_preset(
     )
     files = {WEIGHTS_FILE: weights}
     if card.may_write(Path(folder)):
-        files[card.FILE] = card.text(task, weights_dtype, figures or {}).encode()
+        files[card.FILE] = card.of_task(task, weights_dtype, figures or {}).encode()
     write_files(Path(folder), documents, files)
 
 
@@ -103,7 +102,7 @@ def described(layer: keras.Layer) -> dict[str, Any]:
 
 
 def versions() -> dict[str, Any]:
-    return {"format_version": FORMAT_VERSION, "kerasmt_version": kerasmt.__version__}
+    return {"format_version": FORMAT_VERSION, "kerasmt_version": __version__}
 
 
 def write_files(folder: Path, documents: dict[str, Any], files: dict[str, bytes]) -> None:
@@ -136,16 +135,21 @@ def read_layer(path: Path, kind: type) -> Any:
     return layer
 
 
-def load_weights(backbone: Backbone, folder: Path) -> None:
+def read_preprocessor(folder: Path) -> Any:
+    return read_layer(folder / PREPROCESSOR_FILE, keras_hub.models.Preprocessor)
+
+
+def load_into(backbone: keras.Model, folder: Path, name: str | os.PathLike[str]) -> None:
     """Weights fit any model of their shapes, and would write nonsense with it. So check the id."""
-    weights, model_id = folder / WEIGHTS_FILE, read_metadata(folder).get("model_id")
+    weights, metadata = folder / WEIGHTS_FILE, read_metadata(folder)
+    model_id = metadata.get("model_id")
     if not weights.is_file():
         raise FileNotFoundError(f"{weights} is missing. Copy the whole preset again.")
     if _attributes(weights).get("model_id") != model_id:
         raise ValueError(f"{weights} is another model's. Copy the whole preset again.")
     names = (BACKBONE_FILE, PREPROCESSOR_FILE)
     if model_id and not model_id.startswith(
-        _fingerprint({name: read_json(folder / name) for name in names})
+        _fingerprint({file: read_json(folder / file) for file in names})
     ):
         raise ValueError(
             f"{folder / BACKBONE_FILE} or {PREPROCESSOR_FILE} is not what the weights were saved "
@@ -153,13 +157,17 @@ def load_weights(backbone: Backbone, folder: Path) -> None:
         )
     with naming_damage(weights, "is damaged, or is another model's"):
         weights_file.load_weights(backbone, weights)
+    backbone.provenance = card.inherited(metadata, name)
 
 
-def read_preset(folder: Path, with_weights: bool = True) -> dict[str, Any]:
-    """The arguments of a task's constructor."""
-    options = read_metadata(folder).get("task_options", {})
-    backbone = read_layer(folder / BACKBONE_FILE, Backbone)
-    preprocessor = read_layer(folder / PREPROCESSOR_FILE, Preprocessor)
+def read_preset(preset: str | os.PathLike[str], kind: str, with_weights: bool) -> dict[str, Any]:
+    """The arguments of the constructor of a task of this kind."""
+    folder = locate(preset)
+    metadata = read_metadata(folder)
+    if (held := metadata.get("task", kind)) != kind:
+        raise ValueError(f"{preset} holds a {held}. Open it with {held}.from_preset.")
+    backbone = read_layer(folder / BACKBONE_FILE, keras_hub.models.Backbone)
+    parts = {"backbone": backbone, "preprocessor": read_preprocessor(folder)}
     if with_weights:
-        load_weights(backbone, folder)
-    return options | {"backbone": backbone, "preprocessor": preprocessor}
+        load_into(backbone, folder, preset)
+    return metadata.get("task_options", {}) | parts

@@ -15,8 +15,8 @@ import keras
 import numpy as np
 
 from kerasmt._support.internals import write_weights
-from kerasmt.models import vocabularies
-from kerasmt.models.quantizing import in_int8, is_worth_quantizing
+from kerasmt.saving import vocabularies
+from kerasmt.saving.quantizing import in_int8, is_worth_quantizing
 
 DTYPES = ("float32", "float16", "int8")
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from keras import ops, tree
 
+from kerasmt.kernels.backend import fixed_room
 from kerasmt.kernels.loops import while_loop
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.layers.output import BARRED
@@ -15,10 +16,12 @@ from kerasmt.search.decoder import Decoder, log_probs_of
 from kerasmt.search.scoring import target_log_probs
 
 
-def mean_decoder(backbones: Sequence[Backbone], source_ids: Tensor) -> Decoder:
+def mean_decoder(
+    backbones: Sequence[Backbone], source_ids: Tensor, room: int | None = None
+) -> Decoder:
     if len(backbones) == 1:
-        return Decoder.of(backbones[0], source_ids)
-    members = [_with_one_start(backbone, source_ids) for backbone in backbones]
+        return Decoder.of(backbones[0], source_ids, room)
+    members = [_with_one_start(backbone, source_ids, room) for backbone in backbones]
 
     def step(token_ids: Tensor, states: Nested, memories: Nested) -> tuple[Tensor, Nested]:
         steps = [
@@ -43,9 +46,9 @@ def mean_log_probs(
     own = [target_log_probs(backbone, inputs) for backbone in backbones]
     if len(backbones) == 1:
         return own[0]
-    stepwise = []
+    stepwise, room = [], fixed_room(inputs["target_ids"].shape[1])
     for backbone, (tokens, _) in zip(backbones, own, strict=True):
-        decoder = _with_one_start(backbone, inputs["source_ids"])
+        decoder = _with_one_start(backbone, inputs["source_ids"], room)
         is_merged = isinstance(decoder.starts.state, _Merged)
         stepwise.append(_follow(decoder, inputs["target_ids"]) if is_merged else tokens)
     tokens = ops.where(sentence_mask(inputs["target_ids"]), _log_mean(stepwise), 0.0)
@@ -70,9 +73,9 @@ class _Merged(NamedTuple):
     position: Tensor
 
 
-def _with_one_start(backbone: Backbone, source_ids: Tensor) -> Decoder:
+def _with_one_start(backbone: Backbone, source_ids: Tensor, room: int | None) -> Decoder:
     """Sum the starts out: P(y_t | y_<t) = sum_s P(s | y_<t) P(y_t | s, y_<t)."""
-    decoder = Decoder.of(backbone, source_ids)
+    decoder = Decoder.of(backbone, source_ids, room)
     if all(field is None for field in decoder.starts[1:]):
         return decoder
     starts, size = decoder.filled_in().starts, backbone.output_layer.vocabulary_size

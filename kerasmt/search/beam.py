@@ -6,8 +6,8 @@ from typing import NamedTuple
 from keras import ops, tree
 
 from kerasmt.kernels.gather import take_rows, take_rows_unless, take_within_rows
-from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.loops import while_loop
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor
 from kerasmt.kernels.top_k import best_continuations
 from kerasmt.layers.sequences import END, positions, repeat_rows
 from kerasmt.search.constraints import Constraint, constrained, may_end
@@ -87,6 +87,7 @@ def search_beams(
     max_lengths: Tensor,
     options: SearchOptions,
     constraints: Sequence[Constraint] = (),
+    room: int | None = None,
 ) -> Hypotheses:
     """Return the hypotheses for each source, best first.
 
@@ -97,6 +98,7 @@ def search_beams(
         max_lengths: Shape (batch,): the most tokens to write, the end symbol counted.
         options: Beam search reads `beam_size` and `length_penalty`.
         constraints: What a hypothesis may not write.
+        room: No less than any of `max_lengths`. JAX needs it to compile the search.
     """
     take_step, starts, memory = decoder.filled_in()
     beam_size, length_penalty = options.beam_size, options.length_penalty
@@ -122,7 +124,7 @@ def search_beams(
 
     only_one = ops.where(ops.equal(positions(beam_size), 0), log_prior, IMPOSSIBLE)
     search = _Search(
-        Hypotheses.empty(only_one, ops.max(limits)),
+        Hypotheses.empty(only_one, room or ops.max(limits)),
         ops.arange(0, batch * forks, dtype="int32"),
         repeat_rows(first_ids[:, 0], beam_size),
         repeat_rows(starts.state, beam_size),

@@ -40,10 +40,10 @@ class Decoder(NamedTuple):
     memory: Nested = ()
 
     @classmethod
-    def of(cls, backbone: Backbone, source_ids: Tensor) -> Self:
-        """Encode the sources."""
+    def of(cls, backbone: Backbone, source_ids: Tensor, room: int | None = None) -> Self:
+        """Encode the sources. Given `room`, the state has fixed shapes for that many steps."""
         memory, output = backbone.encode(source_ids), backbone.output_layer
-        starts = backbone.initial_state(memory)
+        starts = backbone.fixed_state(memory, room) if room else backbone.initial_state(memory)
         if (starts.length is None) != output.predict_end:
             raise ValueError("A backbone forces lengths just if its output has predict_end=False.")
         is_one_softmax = type(output).call is SoftmaxOutput.call

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from keras import ops
 
 from kerasmt.kernels.gather import take_rows, take_within_rows
-from kerasmt.kernels.loops import ON_TENSORFLOW, while_loop
-from kerasmt.kernels.tensors import Nested, Tensor
+from kerasmt.kernels.loops import while_loop
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor
 from kerasmt.kernels.top_k import top_k as likeliest
 from kerasmt.layers.sequences import END, positions
 from kerasmt.search.constraints import Constraint, constrained, may_end

@@ -8,8 +8,8 @@ from kerasmt.prose.results import Draft
 from kerasmt.prose.translator import MOST_DRAFTS
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
-from kerasmt.text.tokenizer import Tokenizer
 from kerasmt.tokens.token_ids import Ints
+from kerasmt.tokens.tokenizer import Tokenizer
 
 BLANK = Candidate("", 0.0, 0.0, True, (0,))
 

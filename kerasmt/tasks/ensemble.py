@@ -44,8 +44,4 @@ class Ensemble(Translating):
             pairs = " and ".join(sorted(map(" to ".join, stated)))
             raise ValueError(f"The members translate different languages: {pairs}.")
         self.languages = next(iter(stated), None)
-        backbones = [member.backbone for member in self.members]
-        self._last_inference = Inference(backbones, list(self.preprocessor.tokenizers()))
-
-    def _origins(self) -> list[dict[str, str]]:
-        return [dict(member.provenance) for member in self.members]
+        self._inference = Inference([member.backbone for member in self.members])

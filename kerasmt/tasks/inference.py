@@ -1,14 +1,15 @@
-"""Running a backbone over many sentences: sorted by length, in batches, with one trace each."""
+"""Running backbones over many sentences: sorted by length, in batches of few shapes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
 from kerasmt._support.options import MAX_DRAWS, check_count
-from kerasmt.kernels.graphs import Graph, Graphs
+from kerasmt.kernels.backend import Compiled, few_sizes, fixed_room
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.search import (
     Constraint,
@@ -26,57 +27,62 @@ from kerasmt.tokens.requests import Request
 from kerasmt.tokens.sentence_sums import sum_by_sentence
 from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 
-IDS = tf.TensorSpec([None, None], tf.int32)
-
 # Attention and a Transformer's cache grow with the draws times the sentence's length.
 _TOKENS_TO_DRAW = 65_536
-# oneDNN compiles and keeps code for each shape, which comes to hundreds of megabytes.
 _COLUMNS_STEP = 8
+
+
+def _filled(rows: Ints) -> Ints:
+    """Some again, to make one of few numbers."""
+    return np.resize(rows, few_sizes(len(rows)))
+
+
+def _padded(sentences: TokenIds, rows: Ints, step: int = 1) -> Ints:
+    ids = sentences.padded(_filled(rows))
+    return np.pad(ids, [(0, 0), (0, few_sizes(ids.shape[1], step) - ids.shape[1])])
 
 
 def _constraints(request: Request, rows: Ints) -> list[Constraint]:
     found: list[Constraint] = []
     if request.prefixes is not None:
-        found.append(Prefix(request.prefixes.padded(rows)))
+        found.append(Prefix(_padded(request.prefixes, rows, _COLUMNS_STEP)))
     if request.no_repeat_ngram_size:
-        exempt = None if request.prefixes is None else request.prefixes.lengths[rows]
+        exempt = None if request.prefixes is None else request.prefixes.lengths[_filled(rows)]
         found.append(NoRepeatedNGrams(int(request.no_repeat_ngram_size), exempt))
     return found
 
 
-def _batches(request: Request, hypotheses: int) -> Iterator[tuple[Ints, Ints]]:
-    """Each batch's row numbers, and its sources in one of few widths."""
+def _batches(request: Request, hypotheses: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Each batch's row numbers, its sources and its limits."""
     most = max(HYPOTHESES_TO_SEARCH // hypotheses, 1)
     for rows in by_length(request.sources.lengths + 1, TOKENS_TO_SEARCH, most):
-        ids = request.sources.padded(rows)
-        yield rows, np.pad(ids, [(0, 0), (0, -ids.shape[1] % _COLUMNS_STEP)])
-
-
-def _lora_ranks(backbones: Sequence[Backbone]) -> list[int | None]:
-    return [backbone.lora_rank for backbone in backbones]
+        yield rows, _padded(request.sources, rows, _COLUMNS_STEP), request.limits[_filled(rows)]
 
 
 class Inference:
-    """Token ids in, NumPy arrays out. The graphs read the weights as they are at each call."""
+    """Token ids in, NumPy arrays out, with the weights as they are at each call.
 
-    def __init__(self, backbones: Sequence[Backbone], input_names: list[str]) -> None:
-        """Several backbones are an ensemble. Alignments and vectors are the first one's."""
-        inputs, first = dict.fromkeys(input_names, IDS), backbones[0]
-        self.backbones, self._input_names, self._ranks = (
-            backbones,
-            input_names,
-            _lora_ranks(backbones),
-        )
-        self._score = Graph(lambda batch: mean_log_probs(backbones, batch), inputs)
-        self._align = Graph(lambda batch: first.alignments(batch), inputs)
-        self._vectors = Graph(lambda ids: tf.cast(first.sentence_vectors(ids), "float32"), IDS)
-        self._beam = Graphs(lambda ids, *rest: search_beams(mean_decoder(backbones, ids), *rest))
-        self._sample = Graphs(lambda ids, *rest: draw_samples(mean_decoder(backbones, ids), *rest))
+    Several backbones are an ensemble. Alignments and vectors are the first one's.
+    """
 
-    def current(self) -> "Inference":
-        """Itself, or a new one if LoRA has added weights that its graphs do not read."""
-        is_stale = self._ranks != _lora_ranks(self.backbones)
-        return Inference(self.backbones, self._input_names) if is_stale else self
+    def __init__(self, backbones: Sequence[Backbone]) -> None:
+        self.backbones, first = backbones, backbones[0]
+
+        def beam(
+            ids: Tensor, room: int | None, limits: Tensor, options: Any, rules: Any
+        ) -> Hypotheses:
+            return search_beams(mean_decoder(backbones, ids, room), limits, options, rules, room)
+
+        def sample(ids: Tensor, room: int | None, *rest: Any) -> Hypotheses:
+            return draw_samples(mean_decoder(backbones, ids, room), *rest)
+
+        def compiled(function: Callable[..., Any]) -> Compiled:
+            return Compiled(function, backbones, or_eagerly=True)
+
+        self._beam, self._sample = compiled(beam), compiled(sample)
+        self._score = compiled(lambda batch: mean_log_probs(backbones, batch))
+        self._align = compiled(lambda batch: first.alignments(batch))
+        self._vectors = compiled(lambda ids: ops.cast(first.sentence_vectors(ids), "float32"))
 
     def log_probs(self, examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         """Every target token's log-probability, end symbols included, and each target's prior."""
@@ -84,8 +90,8 @@ class Inference:
         starts = np.cumsum(lengths) - lengths
         tokens, priors = np.zeros(lengths.sum()), np.zeros(len(lengths))
         for rows in by_length(widths(check_lengths(examples)), TOKENS_TO_SCORE):
-            batch = {name: side.padded(rows) for name, side in examples.items()}
-            log_probs, priors[rows] = (result.numpy() for result in self._score(batch))
+            found = self._score({name: _padded(side, rows) for name, side in examples.items()})
+            log_probs, priors[rows] = (np.asarray(each)[: len(rows)] for each in found)
             columns = np.arange(log_probs.shape[1])
             inside = columns < lengths[rows, None]
             tokens[(starts[rows, None] + columns)[inside]] = log_probs[inside]
@@ -100,48 +106,37 @@ class Inference:
 
     def alignment(self, examples: Examples) -> np.ndarray:
         batch = {name: side.padded(np.array([0])) for name, side in check_lengths(examples).items()}
-        return self._align(batch).numpy()[0].astype(np.float32)
+        return np.asarray(self._align(batch))[0].astype(np.float32)
 
     def vectors(self, sources: TokenIds) -> np.ndarray:
         batches = list(by_length(sources.lengths + 1, TOKENS_TO_SCORE))
         if not batches:
-            return self._vectors(np.zeros((1, 1), np.int32)).numpy()[:0]
-        vectors = np.concatenate([self._vectors(sources.padded(rows)) for rows in batches])
-        return vectors[np.argsort(np.concatenate(batches))]
+            return np.asarray(self._vectors(np.zeros((1, 1), np.int32)))[:0]
+        found = [np.asarray(self._vectors(_padded(sources, rows)))[: len(rows)] for rows in batches]
+        return np.concatenate(found)[np.argsort(np.concatenate(batches))]
 
     def search(self, request: Request, options: SearchOptions) -> Iterator[tuple[Ints, Hypotheses]]:
         """Yield the row numbers of each batch, and its hypotheses."""
-        for rows, source_ids in _batches(request, options.beam_size):
-            found = self._beam(
-                source_ids, request.limits[rows], options, _constraints(request, rows)
-            )
-            yield rows, Hypotheses(*(field.numpy() for field in found))
+        for rows, source_ids, limits in _batches(request, options.beam_size):
+            room = fixed_room(int(limits.max()))
+            found = self._beam(source_ids, room, limits, options, _constraints(request, rows))
+            yield rows, Hypotheses(*(np.array(field)[: len(rows)] for field in found))
 
     def sample(
         self, request: Request, options: SearchOptions, seeds: list[Any], draws: int
     ) -> Iterator[tuple[Ints, Hypotheses]]:
         """Like `search`. Each source draws from its own seed, whatever batch it is in."""
         check_count("num_samples", draws, most=MAX_DRAWS)
-        for rows, source_ids in _batches(request, draws):
-            limits, constraints = request.limits[rows], _constraints(request, rows)
-            shape = (limits.max() + 1, draws)  # time first, so more room changes no draw
-            noise = [np.random.default_rng(seeds[row]).random(shape, np.float32).T for row in rows]
+        for rows, source_ids, limits in _batches(request, draws):
+            room, constraints = fixed_room(int(limits.max())), _constraints(request, rows)
+            shape = (1 + (room or limits.max()), draws)  # time first, so more room changes no draw
+            generators = (np.random.default_rng(seeds[row]) for row in _filled(rows))
+            noise = np.stack([each.random(shape, np.float32).T for each in generators])
             tokens = len(rows) * draws * max(source_ids.shape[1], shape[0])
             count = min(math.ceil(tokens / _TOKENS_TO_DRAW), draws)
             parts = [
-                self._sample(source_ids, uniforms, limits, options, constraints)
-                for uniforms in np.array_split(np.stack(noise), count, axis=1)
+                self._sample(source_ids, room, uniforms, limits, options, constraints)
+                for uniforms in np.array_split(noise, count, axis=1)
             ]
-            fields = [np.concatenate(field, axis=1) for field in zip(*parts, strict=True)]
-            yield rows, Hypotheses(*fields)
-
-
-class Infers:
-    """For a class that keeps an `Inference`."""
-
-    _last_inference: Inference
-
-    @property
-    def _inference(self) -> Inference:
-        self._last_inference = self._last_inference.current()
-        return self._last_inference
+            fields = (np.concatenate(field, axis=1) for field in zip(*parts, strict=True))
+            yield rows, Hypotheses(*(field[: len(rows)] for field in fields))

@@ -10,30 +10,22 @@ import numpy as np
 from kerasmt._support.options import MAX_TOKENS, check_count, check_positive
 from kerasmt._support.registry import register
 from kerasmt.baselines.scoring import TokenScorer
-from kerasmt.corpora import TextCorpus
-from kerasmt.kernels.tensors import Nested
+from kerasmt.kernels.tensors import require_tensorflow_backend
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.saving.formats import SAVED_MODEL, chosen_format
-from kerasmt.saving.saved_model import export_language_model
 from kerasmt.search import SearchOptions
-from kerasmt.tasks import defaults
-from kerasmt.tasks.fitting import Corpus
+from kerasmt.tasks import building
 from kerasmt.tasks.inference import Inference
-from kerasmt.tasks.inputs import as_sentences, as_text, in_batches, to_predict
 from kerasmt.tasks.reading import DynamicReader, Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
-from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.tokens.batches import Batches, RunningTextBatches
+from kerasmt.text.tokenizers import Tokenizer
 from kerasmt.tokens.requests import Request
 from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
-from kerasmt.tokens.token_ids import Examples, check_lengths
-from kerasmt.training.feeds import Feed
-from kerasmt.training.strategies import is_chief
+from kerasmt.tokens.token_ids import check_lengths
+from kerasmt.training.inputs import as_sentences, as_text, predicted, to_predict
 
 DYNAMIC_RATE = 1.0
-_WINDOW = 32  # steps of truncated backpropagation
-_VALIDATION_STREAMS = 16
 
 
 @register
@@ -84,8 +76,8 @@ class LanguageModel(Task):
         **model_options: Any,
     ) -> Self:
         """Like `Translator.from_corpus`. `model` is `"rnn"`, `"feedforward"` or a class."""
-        backbone_class = defaults.backbone_class(model, LANGUAGE_BACKBONES, model_options)
-        text, seed = as_text(text), defaults.settled_seed(seed)
+        backbone_class = building.backbone_class(model, LANGUAGE_BACKBONES, model_options)
+        text, seed = as_text(text), building.settled_seed(seed)
         preprocessor = LanguageModelPreprocessor.from_corpus(
             text,
             max_length,
@@ -98,7 +90,7 @@ class LanguageModel(Task):
         lengths = preprocessor.tokenizer.encode(list(text.sample(1000))).lengths
         # With no source to lean on, a model overfits as a translator would on a third of the text.
         tokens = len(text) * (lengths.mean() + 1) / 3
-        backbone = defaults.build_backbone(backbone_class, size | model_options, tokens, seed)
+        backbone = building.build_backbone(backbone_class, size | model_options, tokens, seed)
         return cls(backbone, preprocessor, running_text=running_text, seed=seed, dtype=dtype)
 
     @property
@@ -165,7 +157,7 @@ class LanguageModel(Task):
         options = SearchOptions(temperature=temperature, top_k=top_k, top_p=top_p).checked()
         prompts = as_sentences(prompt)
         ids = check_lengths(self.preprocessor.encode(prompts))["target_ids"]
-        seed = defaults.settled_seed(seed)
+        seed = building.settled_seed(seed)
         seeds = [(seed, row) for row in range(len(ids))]
         limits = np.full(len(ids), max_length, np.int32)
         texts = [""] * len(ids)
@@ -184,7 +176,7 @@ class LanguageModel(Task):
         callbacks: Any = None,
     ) -> float | np.ndarray:
         """Keras's name for `score`."""
-        return in_batches(self.score, to_predict(x, self.tokenizer, steps, callbacks), batch_size)
+        return predicted(self.score, to_predict(x, self.tokenizer, steps), batch_size, callbacks)
 
     predict_on_batch = predict
 
@@ -207,68 +199,14 @@ class LanguageModel(Task):
             raise ValueError("Only translators are exported to ONNX. Export a SavedModel.")
         check_count("max_length", max_length, most=MAX_TOKENS)
         options = SearchOptions(temperature=temperature, top_k=top_k).checked()
-        if is_chief(self.distribute_strategy):
+        require_tensorflow_backend("Exporting")
+        if self.trainer.devices.is_chief:
+            from kerasmt.exports.saved_model import export_language_model
+
             export_language_model(self.backbone, self.preprocessor, filepath, options, max_length)
 
     def stored_options(self) -> dict[str, Any]:
         return super().stored_options() | {"running_text": self.running_text}
-
-    def _as_corpus(self, x: Any, y: Any = None) -> TextCorpus:
-        return as_text(x, y)
-
-    def _corpus_or_pipeline(self, x: Any, y: Any, weights: Any, steps: int | None) -> Any:
-        if not self.running_text:
-            return super()._corpus_or_pipeline(x, y, weights, steps)
-        if weights is not None:
-            raise ValueError("running_text reads across sentences, so they cannot have weights.")
-        return as_text(x, y)  # the streams are cut from the whole text
-
-    def _one_batch(self, x: Any, y: Any, weights: Any) -> Any:
-        return x if self.running_text else super()._one_batch(x, y, weights)
-
-    def _training_batches(
-        self,
-        examples: Examples,
-        batch_size: int | None,
-        batch_tokens: int | None,
-        shuffle: bool,
-        weights: np.ndarray | None = None,
-    ) -> Batches:
-        if not self.running_text:
-            return super()._training_batches(examples, batch_size, batch_tokens, shuffle, weights)
-        text = examples["target_ids"]
-        tokens = batch_tokens or defaults.suitable_batch_tokens(text.lengths.sum() + len(text)) // 2
-        streams = batch_size or max(tokens // _WINDOW, 1)
-        return RunningTextBatches(text, streams, _WINDOW, self.seed, shuffle)
-
-    def _evaluation_batches(
-        self,
-        corpus: Corpus,
-        batch_size: int | None,
-        batch_tokens: int | None,
-        weights: np.ndarray | None,
-    ) -> Batches:
-        if not self.running_text:
-            return super()._evaluation_batches(corpus, batch_size, batch_tokens, weights)
-        text = self._tokenized(corpus)["target_ids"]
-        # Each stream starts from a blank state, so a short text is read as one.
-        streams = batch_size or min(int(text.lengths.sum()) // 4000 + 1, _VALIDATION_STREAMS)
-        return RunningTextBatches(text, streams, 4 * _WINDOW)
-
-    def _blank_state(self, feed: Feed) -> Nested:
-        batches = getattr(feed, "batches", None)
-        if not isinstance(batches, RunningTextBatches):
-            return ()
-        if self.distribute_strategy.num_replicas_in_sync > 1 or self.accumulation_steps > 1:
-            raise ValueError(
-                "running_text trains on one device, without gradient accumulation. "
-                "Train on sentences to use either."
-            )
-        if self._overrides("call", "compute_loss", "compute_metrics"):
-            raise ValueError(
-                "running_text carries a state, which call and compute_loss cannot take."
-            )
-        return self.backbone.blank_state(batches.streams)
 
 
 @dataclass(frozen=True)
@@ -307,7 +245,7 @@ class Learner(TokenScorer):
     def __init__(self, model: LanguageModel, learning_rate: float) -> None:
         self.tokenizer, self._encode = model.tokenizer, model.preprocessor.encode
         self._reader = DynamicReader(model.backbone, learning_rate)
-        self._inference = Inference([self._reader.backbone], ["target_ids"])
+        self._inference = Inference([self._reader.backbone])
 
     def token_log_probs(self, sentences: Any, dynamic: bool = False) -> np.ndarray:
         return self._inference.log_probs(self._encode(as_sentences(sentences)))[0]

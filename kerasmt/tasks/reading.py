@@ -1,18 +1,16 @@
 """Scoring a text in order: with the state carried over, or learning as it goes, or both."""
 
-import functools
 from collections.abc import Callable, Iterator
-from typing import Any
 
+import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
-from kerasmt.kernels.graphs import Graph
+from kerasmt.kernels.backend import Compiled, fused, gradients
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.models.backbone import copy_without_dropout
 from kerasmt.models.language_backbone import LanguageBackbone
 from kerasmt.search.scoring import feature_log_probs
-from kerasmt.tasks.inference import IDS
 from kerasmt.tokens.token_ids import Ints, TokenIds
 
 _STATIC_STRETCH = 512
@@ -33,25 +31,35 @@ def _stretches(text: TokenIds, size: int, running: bool) -> Iterator[tuple[Ints,
             yield previous[:, columns], ids[:, columns], start == first
 
 
-def _damped_descent(weights: list[tf.Variable], rate: float) -> Callable[[list[Tensor]], None]:
-    """w += pull * (trained - w) - rate * g / (1 + rms(g) / typical)
+def _damped_descent(
+    weights: list[keras.Variable], rate: float
+) -> tuple[Callable[[list[Tensor]], None], list[keras.Variable]]:
+    """w += pull * (trained - w) - rate * g / (1 + rms(g) / typical), and its variables.
 
     The gain lies in the weights of rare words, and a plain step large enough for those wrecks the
     weights that every word uses. The pull lets a subject fade once the text has left it.
     """
-    trained = [tf.identity(weight) for weight in weights]
-    mean_squares = [tf.Variable(tf.zeros_like(weight)) for weight in weights]
-    steps = tf.Variable(0.0)
+    trained = [keras.Variable(weight.numpy()) for weight in weights]
+    mean_squares = [keras.Variable(ops.zeros(weight.shape)) for weight in weights]
+    steps = keras.Variable(0.0)
 
-    @tf.function(jit_compile=True, autograph=False)
     def descend(gradients: list[Tensor]) -> None:
         steps.assign_add(1.0)
         for weight, start, mean, g in zip(weights, trained, mean_squares, gradients, strict=True):
-            mean.assign_add((g * g - mean) / steps)
-            damping = 1 + tf.sqrt(mean) / _TYPICAL_GRADIENT
+            mean.assign_add((g * g - mean.value) / steps.value)
+            damping = 1 + ops.sqrt(mean) / _TYPICAL_GRADIENT
             weight.assign_add(_PULL * (start - weight) - rate * g / damping)
 
-    return descend
+    return fused(descend), [*trained, *mean_squares, steps]
+
+
+def _read(
+    backbone: LanguageBackbone, training: bool, previous: Tensor, targets: Tensor, state: Nested
+) -> tuple[Tensor, Nested]:
+    blank = backbone.blank_state(1)  # a graph's inputs have no sizes
+    state = keras.tree.map_structure(lambda a, b: ops.reshape(a, b.shape), state, blank)
+    features, state = backbone.read(previous, state, training=training)
+    return feature_log_probs(backbone, features, targets), state
 
 
 class Reader:
@@ -59,21 +67,10 @@ class Reader:
 
     def __init__(self, backbone: LanguageBackbone) -> None:
         self._backbone = backbone
-        # A graph for each rank of LoRA, which adds weights to read.
-        self._read = functools.cache(
-            lambda _: Graph(self._read_stretch, IDS, IDS, _state_spec(backbone))
-        )
+        self._step = Compiled(lambda *inputs: _read(backbone, False, *inputs), [backbone])
 
     def log_probs(self, text: TokenIds) -> np.ndarray:
-        return _walk(
-            self._backbone,
-            self._read(self._backbone.lora_rank),
-            _stretches(text, _STATIC_STRETCH, running=True),
-        )
-
-    def _read_stretch(self, previous: Tensor, targets: Tensor, state: Nested) -> Nested:
-        features, state = self._backbone.read(previous, state)
-        return feature_log_probs(self._backbone, features, targets), state
+        return _walk(self._backbone, self._step, _stretches(text, _STATIC_STRETCH, running=True))
 
 
 class DynamicReader:
@@ -81,33 +78,29 @@ class DynamicReader:
 
     def __init__(self, backbone: LanguageBackbone, rate: float) -> None:
         self.backbone = copy = copy_without_dropout(backbone)
-        weights = [weight.value for weight in copy.trainable_weights]
-        descend = _damped_descent(weights, rate)
+        descend, variables = _damped_descent(copy.trainable_weights, rate)
 
         def read_and_learn(previous: Tensor, targets: Tensor, state: Nested) -> Nested:
-            with tf.GradientTape() as tape:
-                features, state = copy.read(previous, state, training=True)
-                log_probs = feature_log_probs(copy, features, targets)
-                loss = -tf.reduce_sum(log_probs) / _DYNAMIC_STRETCH
-            descend([tf.convert_to_tensor(g) for g in tape.gradient(loss, weights)])
-            return log_probs, state
+            def loss_of() -> tuple[Tensor, Nested]:
+                log_probs, new_state = _read(copy, True, previous, targets, state)
+                return -ops.sum(log_probs) / _DYNAMIC_STRETCH, (log_probs, new_state)
 
-        self._step = Graph(read_and_learn, IDS, IDS, _state_spec(copy))
+            found, result = gradients(loss_of, copy.trainable_weights, copy.non_trainable_variables)
+            descend(found)
+            return result
+
+        self._step = Compiled(read_and_learn, [copy], variables)
 
     def log_probs(self, text: TokenIds, running: bool) -> np.ndarray:
         return _walk(self.backbone, self._step, _stretches(text, _DYNAMIC_STRETCH, running))
 
 
-def _state_spec(backbone: LanguageBackbone) -> Nested:
-    return tf.nest.map_structure(tf.TensorSpec.from_tensor, backbone.blank_state(1))
-
-
 def _walk(
-    backbone: LanguageBackbone, step: Any, stretches: Iterator[tuple[Ints, Ints, bool]]
+    backbone: LanguageBackbone, step: Compiled, stretches: Iterator[tuple[Ints, Ints, bool]]
 ) -> np.ndarray:
     scores, state = [np.zeros(0)], None
     blank = backbone.blank_state(1)
     for previous, targets, fresh in stretches:
         log_probs, state = step(previous, targets, blank if fresh else state)
-        scores.append(log_probs.numpy()[0])
+        scores.append(np.asarray(log_probs)[0])
     return np.concatenate(scores)

@@ -7,30 +7,31 @@ from typing import Any, overload
 import numpy as np
 
 from kerasmt._support.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
-from kerasmt.corpora import CorpusError, ParallelCorpus
+from kerasmt.corpora import ParallelCorpus
+from kerasmt.kernels.tensors import require_tensorflow_backend
 from kerasmt.layers.sequences import END
 from kerasmt.prose.results import Draft
 from kerasmt.prose.translator import Texts, TextTranslator
 from kerasmt.saving.formats import ONNX, chosen_format
-from kerasmt.saving.saved_model import export_translator
 from kerasmt.search import Hypotheses, SearchOptions
+from kerasmt.tasks.building import settled_seed
 from kerasmt.tasks.candidates import BLANK, drafts, ranked_candidates
-from kerasmt.tasks.defaults import settled_seed
-from kerasmt.tasks.inference import Infers
-from kerasmt.tasks.inputs import as_aligned, as_parallel, as_sentences
+from kerasmt.tasks.inference import Inference
 from kerasmt.tasks.results import Candidates
-from kerasmt.text.preprocessor import TranslatorPreprocessor, encode_sentences
-from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.text.tokenizing import tokenize_corpus
+from kerasmt.text.preprocessor import TranslatorPreprocessor
+from kerasmt.text.tokenizers import Tokenizer
 from kerasmt.tokens.requests import Request, SearchSettings, no_answer
 from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
+from kerasmt.tokens.tokenizing import tokenize_corpus
+from kerasmt.training.inputs import as_aligned, as_parallel, as_sentences
 
 
-class Translating(TextTranslator, Infers):
+class Translating(TextTranslator):
     """The methods of whatever turns sources into targets."""
 
     preprocessor: TranslatorPreprocessor
+    _inference: Inference
 
     @property
     def source_tokenizer(self) -> Tokenizer:
@@ -178,9 +179,8 @@ class Translating(TextTranslator, Infers):
 
     def perplexity(self, x: Any, y: Any = None, *, length_term: bool = True) -> float:
         """exp of the mean of -log P a target token, the end symbol counted. Nothing is skipped."""
-        if not len(corpus := as_parallel(x, y)):
-            raise CorpusError("The corpus is empty.")
-        examples = tokenize_corpus(self.preprocessor, corpus)
+        corpus = as_parallel(x, y)
+        examples = tokenize_corpus(self.preprocessor.tokenizers(), corpus)
         tokens = examples["target_ids"].lengths.sum() + len(corpus)
         return perplexity_of(self._inference.sentence_scores(examples, length_term).sum(), tokens)
 
@@ -216,27 +216,24 @@ class Translating(TextTranslator, Infers):
         if max_length is not None:
             check_count("max_length", max_length, most=MAX_TOKENS)
         is_onnx = chosen_format(filepath, format, quantization, shortlist) == ONNX
+        require_tensorflow_backend("Exporting")
         if not self._writes_files():
             return
         model = (self._inference.backbones, self.preprocessor, filepath, options, max_length)
         if is_onnx:
-            from kerasmt.saving.onnx.folder import export_onnx  # its converter is slow to import
+            from kerasmt.exports.onnx.folder import export_onnx  # its converter is slow to import
 
-            export_onnx(
-                *model, quantization, shortlist, self.prose, self.languages, self._origins()
-            )
+            export_onnx(*model, quantization, shortlist, self.prose, self.languages)
         else:
-            export_translator(*model, self.prose, self.languages)
+            from kerasmt.exports.saved_model import export_translator
 
-    def _origins(self) -> list[dict[str, str]]:
-        """The parent, the credit and the licence of each model in it."""
-        raise NotImplementedError
+            export_translator(*model, self.prose, self.languages)
 
     def _writes_files(self) -> bool:
         return True
 
     def _source_ids(self, sources: Texts) -> TokenIds:
-        source_ids = encode_sentences(self.source_tokenizer, as_sentences(sources))
+        source_ids = self.source_tokenizer.encode_sentences(as_sentences(sources))
         return check_lengths({"source_ids": source_ids})["source_ids"]
 
     def _request(self, sources: Texts, search: SearchSettings) -> Request:

@@ -12,14 +12,13 @@ from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.prose.languages import checked_languages
-from kerasmt.tasks import defaults
-from kerasmt.tasks.inputs import as_parallel, in_batches, to_predict
+from kerasmt.tasks import building
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
 from kerasmt.text.preprocessor import TranslatorPreprocessor
 from kerasmt.tokens.token_ids import TokenIds
-from kerasmt.training.strategies import is_chief
+from kerasmt.training.inputs import as_parallel, predicted, to_predict
 
 _DEFAULT_TOKENIZING = {
     "tokenizer": "subword",
@@ -119,10 +118,10 @@ class Translator(Translating, Task):
         languages = checked_languages(languages)
         if shared_vocabulary is not False:
             model_options["shared_vocabulary"] = shared_vocabulary
-        backbone_class = defaults.backbone_class(model, TRANSLATION_BACKBONES, model_options)
+        backbone_class = building.backbone_class(model, TRANSLATION_BACKBONES, model_options)
         if shared_vocabulary and "tie_embeddings" in declared_options(backbone_class):
             model_options.setdefault("tie_embeddings", True)
-        corpus, seed = as_parallel(corpus), defaults.settled_seed(seed)
+        corpus, seed = as_parallel(corpus), building.settled_seed(seed)
         tokenizing: dict[str, Any] = {
             "tokenizer": tokenizer,
             "vocabulary_size": vocabulary_size,
@@ -143,7 +142,7 @@ class Translator(Translating, Task):
         }
         lengths = preprocessor.target_tokenizer.encode(corpus.sample(1000).targets).lengths
         tokens = len(corpus) * (lengths.mean() + 1)
-        backbone = defaults.build_backbone(backbone_class, sizes | model_options, tokens, seed)
+        backbone = building.build_backbone(backbone_class, sizes | model_options, tokens, seed)
         translator = cls(backbone, preprocessor, seed=seed, dtype=dtype, languages=languages)
         translator.prose = preprocessor.source_tokenizer.prose
         return translator
@@ -188,19 +187,13 @@ class Translator(Translating, Task):
         **options: Any,
     ) -> str | list[str]:
         """Keras's name for `translate`."""
-        texts = to_predict(x, self.source_tokenizer, steps, callbacks)
-        return in_batches(lambda batch: self.translate(batch, **options), texts, batch_size)
+        texts = to_predict(x, self.source_tokenizer, steps)
+        return predicted(lambda some: self.translate(some, **options), texts, batch_size, callbacks)
 
     predict_on_batch = predict
 
-    def _as_corpus(self, x: Any, y: Any = None) -> ParallelCorpus:
-        return as_parallel(x, y)
-
-    def _origins(self) -> list[dict[str, str]]:
-        return [dict(self.provenance)]
-
     def _writes_files(self) -> bool:
-        return is_chief(self.distribute_strategy)
+        return self.trainer.devices.is_chief
 
 
 def _check_reuse(

@@ -6,31 +6,26 @@ from typing import Any, Self
 import keras
 import keras_hub
 import numpy as np
-import tensorflow as tf
 
+from kerasmt._support.inherited import refused
 from kerasmt._support.options import LENGTH_MARGIN, MAX_TOKENS, check_count
 from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus, TextCorpus
-from kerasmt.inherited import PartOfAPreset, refused
-from kerasmt.text.noise import ProseNoise
-from kerasmt.text.tokenizer import Tokenizer
-from kerasmt.text.vocabulary import SAMPLE_SIZE, learn_tokenizer
-from kerasmt.tokens.folding import WHITE_SPACE
-from kerasmt.tokens.token_ids import Examples, Ints, TokenIds
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
+from kerasmt.saving.parts import PartOfAPreset
+from kerasmt.text.tokenizers import Tokenizer
+from kerasmt.tokens.kinds import learn_tokenizer
+from kerasmt.tokens.token_ids import Examples
+
+SAMPLE_SIZE = 250_000  # sentences that a tokenizer learns from, so that memory stays bounded
 
 
-def encode_sentences(tokenizer: Tokenizer, texts: Sequence[str]) -> TokenIds:
-    """A blank sentence has no tokens, whichever spaces it is made of."""
-    return tokenizer.encode(["" if isinstance(t, str) and t.isspace() else t for t in texts])
-
-
-def tokenize_sentences(tokenizer: Tokenizer, texts: tf.Tensor) -> tf.RaggedTensor:
-    """`encode_sentences` in a graph."""
-    return tokenizer.tokenize(tf.strings.regex_replace(texts, f"^{WHITE_SPACE}+$", ""))
-
-
-def with_end_symbols(token_ids: tf.RaggedTensor) -> tf.Tensor:
-    return tf.pad(token_ids.to_tensor(), [[0, 0], [0, 1]])
+def _padded_ids(tokenizer: Tokenizer, texts: Any) -> Tensor:
+    if ON_TENSORFLOW or not isinstance(texts, str | Sequence | np.ndarray):
+        return tokenizer.operations().padded(texts)
+    ids = tokenizer.encode_sentences([texts] if isinstance(texts, str) else texts)
+    padded = ids.padded(np.arange(len(ids)))
+    return padded[0] if isinstance(texts, str) else padded
 
 
 class Preprocessor(PartOfAPreset, keras_hub.models.Preprocessor):
@@ -53,13 +48,9 @@ class Preprocessor(PartOfAPreset, keras_hub.models.Preprocessor):
     def encode(self, *sides: Sequence[str]) -> Examples:
         """The token ids of one list of sentences for each tokenizer."""
         pairs = zip(self.tokenizers().items(), sides, strict=True)
-        return {name: encode_sentences(tokenizer, texts) for (name, tokenizer), texts in pairs}
+        return {name: tokenizer.encode_sentences(texts) for (name, tokenizer), texts in pairs}
 
-    def training_noise(self, examples: Examples, rows: Ints) -> ProseNoise | None:
-        """What changes the batches that `fit` cuts from these rows."""
-        return None
-
-    def call(self, x: Any, y: Any = None, sample_weight: Any = None) -> dict[str, tf.Tensor]:
+    def call(self, x: Any, y: Any = None, sample_weight: Any = None) -> dict[str, Tensor]:
         """A backbone's inputs, and any `weight`, from a string or a batch for each tokenizer.
 
         `x` may also be a dictionary of `source` and `target`, or of `text`.
@@ -73,12 +64,10 @@ class Preprocessor(PartOfAPreset, keras_hub.models.Preprocessor):
             )
         if len(self.tokenizers()) == 1 and y is not None:
             y, sample_weight = None, y
-        inputs = {} if sample_weight is None else {"weight": tf.cast(sample_weight, tf.float32)}
+        inputs = {} if sample_weight is None else {"weight": sample_weight}
         for (name, tokenizer), texts in zip(self.tokenizers().items(), (x, y), strict=False):
             if texts is not None:
-                texts = tf.convert_to_tensor(texts, tf.string)
-                ids = with_end_symbols(tokenize_sentences(tokenizer, tf.reshape(texts, [-1])))
-                inputs[name] = ids[0] if texts.shape.rank == 0 else ids
+                inputs[name] = _padded_ids(tokenizer, texts)
         return inputs
 
     def get_config(self) -> dict[str, Any]:
@@ -135,7 +124,7 @@ class TranslatorPreprocessor(Preprocessor):
 
         def learned(sample: Sequence[str], *sides: int) -> Tokenizer:
             whole = (pair[at] for pair in corpus if all(map(str.strip, pair)) for at in sides)
-            return learn_tokenizer(sample, whole=whole, **options)
+            return Tokenizer.of(learn_tokenizer(sample, whole=whole, **options))
 
         if shared_vocabulary:
             source = target = learned(sources + targets, 0, 1)
@@ -148,18 +137,6 @@ class TranslatorPreprocessor(Preprocessor):
 
     def tokenizers(self) -> dict[str, Tokenizer]:
         return {"source_ids": self.source_tokenizer, "target_ids": self.target_tokenizer}
-
-    def training_noise(self, examples: Examples, rows: Ints) -> ProseNoise | None:
-        if not (self.source_tokenizer.prose and self.target_tokenizer.prose):
-            return None
-        pieces = {name: tokenizer.pieces for name, tokenizer in self.tokenizers().items()}
-        return ProseNoise(pieces, examples, rows, self.source_tokenizer.lowercase)
-
-    def output_limits(self, source_lengths: tf.Tensor, max_length: int | None = None) -> tf.Tensor:
-        """The most tokens that search writes for sources of these lengths: none for a blank."""
-        scaled = tf.cast(tf.cast(source_lengths, tf.float32) * self.length_ratio, tf.int32)
-        limits = max_length or tf.minimum(scaled + LENGTH_MARGIN, MAX_TOKENS)
-        return tf.where(source_lengths > 0, limits, 0)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {
@@ -188,7 +165,7 @@ class LanguageModelPreprocessor(Preprocessor):
         sentences = [sentence for sentence in text.sample(SAMPLE_SIZE) if sentence.strip()]
         if not sentences:
             raise CorpusError("The corpus is empty: every line is blank.")
-        return cls(learn_tokenizer(sentences, whole=text, **options), max_length)
+        return cls(Tokenizer.of(learn_tokenizer(sentences, whole=text, **options)), max_length)
 
     def tokenizers(self) -> dict[str, Tokenizer]:
         return {"target_ids": self.tokenizer}

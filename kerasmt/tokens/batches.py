@@ -20,6 +20,7 @@ Noise = Callable[[Examples, Ints, str], Examples | None]
 
 # Kernels are compiled for each shape, so batches come in few sizes: 1, 2, 3, 4, 6, 8, 12, ...
 _SIZES = sorted({1, *(base << power for base in (2, 3) for power in range(24))})
+_NARROWEST = 8
 
 
 def widths(examples: Examples) -> Ints:
@@ -75,6 +76,18 @@ def with_noise(
     if not noisy or (weights is not None and len(noisy["target_ids"]) != len(rows)):
         return examples, rows, weights
     return noisy, np.arange(len(noisy["target_ids"])), None if weights is None else weights[rows]
+
+
+def in_few_widths(batch: Batch) -> Batch:
+    """With every side padded to the same one of few widths, for a backend that compiles each."""
+    if "previous_ids" in batch:  # padding would reach the state that is carried over
+        return batch
+    widest = max(each.shape[1] for each in batch.values() if each.ndim > 1)
+    width = filled_size(max(widest, _NARROWEST), 1)
+    return {
+        name: np.pad(each, [(0, 0), (0, width - each.shape[1])]) if each.ndim > 1 else each
+        for name, each in batch.items()
+    }
 
 
 def filled_size(count: int, multiple: int, most: int | None = None) -> int:
@@ -138,7 +151,7 @@ class SentenceBatches:
         else:
             self._boundaries = [*range(0, len(rows), batch_size or 1), len(rows)]
         self.steps_per_epoch = len(self._boundaries) - 1
-        self._plan = functools.lru_cache(maxsize=1)(self._draw_plan)
+        self._plans: dict[tuple[int, int], tuple[Ints, Ints]] = {}
 
     def _draw_plan(self, seed: int, epoch: int) -> tuple[Ints, Ints]:
         """The order of the examples, and of the batches that are cut from it."""
@@ -151,7 +164,8 @@ class SentenceBatches:
 
     def rows(self, step: int) -> Ints:
         epoch, position = divmod(step, self.steps_per_epoch)
-        order, batches = self._plan(self.seed, epoch)
+        plan = self._plans.get((self.seed, epoch)) or self._draw_plan(self.seed, epoch)
+        self._plans, (order, batches) = {(self.seed, epoch): plan}, plan
         return order[self._boundaries[batches[position]] : self._boundaries[batches[position] + 1]]
 
     def batch(self, step: int, multiple: int = 1) -> Batch:

@@ -77,6 +77,10 @@ class StoredTokenIds(TokenIds):
         self._file = file.fileno()
         weakref.finalize(self, file.close)
 
+    def __reduce__(self) -> tuple[type[TokenIds], tuple[Ints, Ints]]:
+        """Another process cannot open a file with no name."""
+        return TokenIds, (self.values, self.lengths)
+
     @property
     def values(self) -> Ints:
         with open(self._file, "rb", closefd=False) as file:

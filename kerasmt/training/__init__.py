@@ -1,1 +1,1 @@
-"""The training step, its schedule, its callbacks and its spread over devices."""
+"""Training: `inputs` become a `feed` of batches, and the `trainer` takes a `step` on each."""

@@ -7,7 +7,6 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 import keras
 import numpy as np
-import tensorflow as tf
 from numpy.lib.npyio import NpzFile
 
 from kerasmt._support.trust import check_format, naming_damage
@@ -49,7 +48,7 @@ class Checkpoint(NamedTuple):
     @classmethod
     def capture(cls, model: keras.Model, run: Run, callbacks: Sequence[Any], **header: Any) -> Self:
         arrays = {group: [v.numpy() for v in found] for group, found in _variables(model).items()}
-        arrays["carried"] = [np.asarray(tensor) for tensor in tf.nest.flatten(run.state)]
+        arrays["carried"] = [np.asarray(tensor) for tensor in keras.tree.flatten(run.state)]
         remembered = {}
         for name, callback in _named(callbacks):
             values = {key: vars(callback)[key] for key in _REMEMBERED if key in vars(callback)}
@@ -101,8 +100,8 @@ class Checkpoint(NamedTuple):
                 values = values[-len(variables) :]
             for variable, value in zip(variables, values, strict=True):
                 variable.assign(value)
-        carried = [tf.constant(value) for value in self.arrays["carried"]]
-        run.state = tf.nest.pack_sequence_as(run.state, carried)
+        carried = [keras.ops.convert_to_tensor(value) for value in self.arrays["carried"]]
+        run.state = keras.tree.pack_sequence_as(run.state, carried)
         run.feed.seed, run.sums = self.header["seed"], np.array(self.header["sums"])
         run.epoch, run.position = self.header["epoch"], self.header["position"]
         run.seconds, run.offset = self.header["seconds"], self.header.get("offset", 0)

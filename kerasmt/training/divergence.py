@@ -6,8 +6,9 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
+from kerasmt.kernels.tensors import Tensor
 from kerasmt.training.run import Run
 
 _STEPS_BETWEEN_COPIES = 200
@@ -19,13 +20,13 @@ class DivergenceGuard(keras.callbacks.Callback):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run = run
-        self._good: list[tf.Tensor] | None = None
-        self._untried: list[tf.Tensor] | None = None
+        self._good: list[Tensor] | None = None
+        self._untried: list[Tensor] | None = None
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         if batch % _STEPS_BETWEEN_COPIES == 0 or self._good is None:
-            # TensorFlow puts off the copying until the update, which writes new values anyway.
-            self._untried = [tf.identity(weight.value) for weight in self.model.weights]
+            # This copies nothing, since an update writes new values in another place.
+            self._untried = [ops.stop_gradient(weight.value) for weight in self.model.weights]
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         finite = math.isfinite(logs.get("loss", 0.0))
@@ -36,7 +37,7 @@ class DivergenceGuard(keras.callbacks.Callback):
 
     def check_weights(self) -> None:
         weights = self.model.weights
-        if self._good and not all(math.isfinite(tf.reduce_sum(each.value)) for each in weights):
+        if self._good and not all(math.isfinite(ops.sum(each.value)) for each in weights):
             self._recover()
 
     def _recover(self) -> None:

@@ -5,20 +5,19 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import keras
 import numpy as np
-import tensorflow as tf
 
+from kerasmt._support.options import check_count
 from kerasmt.corpora import CorpusError
-from kerasmt.text.elements import Columns
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.tokens.batches import (
     Batch,
     Batches,
+    Noise,
+    RunningTextBatches,
     SentenceBatches,
     filled_size,
     padded_batch,
@@ -26,29 +25,70 @@ from kerasmt.tokens.batches import (
     trainable_rows,
     with_noise,
 )
-from kerasmt.tokens.token_ids import check_lengths
-from kerasmt.training.strategies import from_chief, has_workers, is_chief
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
+from kerasmt.tokens.tokenizing import tokenize_corpus
+from kerasmt.training.devices import Devices
+from kerasmt.training.elements import Columns
+from kerasmt.training.inputs import Data
+from kerasmt.training.noise import noise_for
+from kerasmt.training.pipelines import columns_of, count_of
+from kerasmt.training.prefetching import made_ahead, one_ahead
+from kerasmt.training.recipe import suitable_batch_tokens
 
+_EVALUATION_TOKENS = 2048
+_TYPICAL_EXAMPLES, _TYPICAL_TOKENS = 16_000, 16
 _BATCHES_IN_A_POOL = 32
-TYPICAL_TOKENS = 16
-MOST_TO_REPLAY = 250_000
 _FEW_ROWS, _OFTEN = 16, 2
+_WINDOW = 32  # steps of truncated backpropagation
+_VALIDATION_STREAMS = 16
 
 
-def _one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Make the next batch while the model works on this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while (batch := coming.result()) is not None:
-            coming = pool.submit(next, batches, None)
-            yield batch
+@dataclass(frozen=True)
+class Batching:
+    """How a feed cuts its batches.
+
+    Attributes:
+        size: Sentences in a batch.
+        tokens: Padded tokens in a batch. With neither, a pipeline's own batches stay.
+        steps: Read no further ahead than this many batches.
+        training: Skip what is blank or too long, and add any noise.
+        parts: This many batches are joined, for one update.
+    """
+
+    size: int | None = None
+    tokens: int | None = None
+    steps: int | None = None
+    training: bool = False
+    shuffle: bool = False
+    seed: int = 0
+    parts: int = 1
+
+    def __post_init__(self) -> None:
+        if None not in (self.size, self.tokens):
+            raise ValueError("Give batch_size or batch_tokens, not both.")
+        for name, value in {"batch_size": self.size, "batch_tokens": self.tokens}.items():
+            if value is not None:
+                check_count(name, value)
+
+    def sizes(self, corpus_tokens: float) -> tuple[int | None, int | None]:
+        """The sentences or else the tokens that an update has, in a corpus of this size."""
+        if self.size:
+            return self.size * self.parts, None
+        default = suitable_batch_tokens(corpus_tokens) if self.training else _EVALUATION_TOKENS
+        return None, (self.tokens or default) * self.parts
+
+    def rows(self, examples: Examples, max_length: int) -> tuple[Ints, Counter[str]]:
+        """The examples to use, and a count of the rest by reason."""
+        if self.training:
+            return trainable_rows(examples, max_length)
+        return np.arange(len(check_lengths(examples)["target_ids"])), Counter()
 
 
 class CorpusFeed:
     """Any step's batch can be made at any time, on any worker."""
 
-    def __init__(self, batches: Batches, multiple: int) -> None:
-        self.batches, self._multiple = batches, multiple
+    def __init__(self, data: Data, batches: Batches, batching: Batching, multiple: int) -> None:
+        self.data, self.batches, self.batching, self._multiple = data, batches, batching, multiple
         self.steps_per_pass: int | None = batches.steps_per_epoch
 
     @property
@@ -64,46 +104,33 @@ class CorpusFeed:
         return itertools.islice(self.endless(number * steps, 0), steps)
 
     def endless(self, step: int, position: int) -> Iterator[Batch]:
-        steps = itertools.count(step)
-        return _one_ahead(self.batches.batch(step, self._multiple) for step in steps)
+        return made_ahead(self.batches, step, self._multiple)
 
 
-@dataclass
 class PipelineFeed:
     """A pipeline's own batches stay. Single examples are batched by length, a few at a time.
 
-    Attributes:
-        batch_size: With this or `batch_tokens`, a pipeline's own batches are made anew too.
-        default_tokens: The size of a batch if neither is given.
-        parts: This many of a pipeline's own batches make one update.
-        training: Skip the examples that `fit` skips in a corpus.
-        most_steps: Read no further ahead than this many batches.
-        steps_per_pass: An estimate until a pass has ended, or None if there is nothing to go by.
+    `steps_per_pass` is an estimate until a pass has ended, or None if there is nothing to go by.
     """
 
-    source: Any
-    preprocessor: Preprocessor
-    strategy: tf.distribute.Strategy
-    multiple: int
-    batch_size: int | None
-    batch_tokens: int | None
-    default_tokens: int
-    parts: int = 1
-    training: bool = False
-    shuffle: bool = False
-    seed: int = 0
-    most_steps: int | None = None
-    steps_per_pass: int | None = field(default=None, init=False)
-    _passes: int = field(default=0, init=False)
-    _noise: Any = field(default=None, init=False)
-    _sizes: Counter[int] = field(default_factory=Counter, init=False)
+    def __init__(
+        self, source: Any, preprocessor: Preprocessor, batching: Batching, devices: Devices
+    ) -> None:
+        self.source, self.preprocessor, self.seed = source, preprocessor, batching.seed
+        self._batching, self._devices = batching, devices
+        self._multiple = devices.replicas * batching.parts
+        examples = count if 0 < (count := count_of(source)) < math.inf else _TYPICAL_EXAMPLES
+        self._size, self._tokens = batching.sizes(_TYPICAL_TOKENS * examples)
+        rows = self._size or max((self._tokens or 0) // _TYPICAL_TOKENS, 1)
+        self._pool_size = rows * min(_BATCHES_IN_A_POOL, batching.steps or _BATCHES_IN_A_POOL)
+        self.steps_per_pass: int | None = None
+        self._passes = 0
+        self._noise: Noise | None = None
+        self._row_counts: Counter[int] = Counter()
 
     def one_pass(self, number: int = 0) -> Iterator[Batch]:
-        if not has_workers(self.strategy):
-            return _one_ahead(self._read(number))
-        return self._from_chief(
-            _one_ahead(self._read(number) if is_chief(self.strategy) else iter(()))
-        )
+        batches = one_ahead(self._read(number) if self._devices.is_chief else iter(()))
+        return self._from_chief(batches) if self._devices.has_workers else batches
 
     def endless(self, step: int, position: int) -> Iterator[Batch]:
         """One pass after another, until one is empty, without the first `position` batches."""
@@ -119,96 +146,73 @@ class PipelineFeed:
         return itertools.islice(passes(), position, None)
 
     def _read(self, number: int) -> Iterator[Batch]:
-        side_count, elements = len(self.preprocessor.tokenizers()), count_of(self.source)
-        seed = [self.seed, number] if self.shuffle else None
-        columns = self._columns(side_count, seed)
+        sides, elements = len(self.preprocessor.tokenizers()), count_of(self.source)
+        seed = [self.seed, number] if self._batching.shuffle else None
+        pools = self._pools(columns_of(self.source, sides, seed, self._pool_size))
         skipped: Counter[str] = Counter()
-        self._sizes.clear()
+        self._row_counts.clear()
         read = kept = steps = 0
-        for index, (pool, is_last) in enumerate(self._pools(columns)):
+        for index, (pool, is_last) in enumerate(pools):
             joined = Columns.joined(pool)
-            examples, read = joined.examples(self.preprocessor), read + len(pool)
-            if self.training:
-                rows, reasons = trainable_rows(examples, self.preprocessor.max_length)
-                skipped.update(reasons)
-            else:
-                rows = np.arange(len(check_lengths(examples)["target_ids"]))
-            kept += len(rows)
+            examples = joined.examples(self.preprocessor)
+            rows, reasons = self._batching.rows(examples, self.preprocessor.max_length)
             weights = None if joined.weights is None else np.array(joined.weights)
-            batches = (
-                self._cut(examples, rows, weights, self._keeps(pool[0]), index, number)
-                if len(rows)
-                else []
-            )
-            steps += len(batches)
+            cut = self._as_it_is if self._keeps(pool[0]) else self._by_length
+            if len(rows) and self._batching.training and not self._noise:
+                self._noise = noise_for(self.preprocessor.tokenizers(), examples, rows)
+            batches = cut(examples, rows, weights, number, index) if len(rows) else []
+            read, kept, steps = read + len(pool), kept + len(rows), steps + len(batches)
+            skipped.update(reasons)
             if is_last or 0 < elements < math.inf:
                 self.steps_per_pass = max(round(steps * (1 if is_last else elements / read)), 1)
             yield from batches
         self.steps_per_pass = steps or self.steps_per_pass
         self._passes += 1
-        if self._passes == 1 and not read:
-            raise CorpusError("The data set is empty.")
-        if self._passes == 1 and self.training:
+        if self._passes == 1:
+            if not read:
+                raise CorpusError("The data set is empty.")
             report_skipped(skipped, kept)
 
-    def _columns(self, side_count: int, seed: list[int] | None) -> Iterator[Columns]:
-        source = self.source
-        specs = tf.nest.flatten(source.element_spec) if isinstance(source, tf.data.Dataset) else []
-        if not specs or any(spec.shape.rank != 0 for spec in specs):
-            return (Columns.of(element, side_count) for element in elements_of(source, seed))
-        # Single examples cross from TensorFlow to Python far faster together.
-        chunks = source.batch(self._pool_size())
-        return (row for chunk in chunks for row in Columns.of(chunk, side_count).rows())
-
-    def _pool_size(self) -> int:
-        rows = self.batch_size or max(
-            (self.batch_tokens or self.default_tokens) // TYPICAL_TOKENS, 1
-        )
-        return rows * min(_BATCHES_IN_A_POOL, self.most_steps or _BATCHES_IN_A_POOL)
-
     def _keeps(self, element: Columns) -> bool:
-        return element.is_batch and not (self.batch_size or self.batch_tokens)
+        return element.is_batch and not (self._batching.size or self._batching.tokens)
 
     def _pools(self, columns: Iterable[Columns]) -> Iterator[tuple[list[Columns], bool]]:
         """Elements that are batched together, and whether no more follow them."""
-        room = self._pool_size()
         pool, size = [], 0
         for element in columns:
             pool.append(element)
             size += element.size
-            if len(pool) == self.parts if self._keeps(element) else size >= room:
+            if (
+                len(pool) == self._batching.parts
+                if self._keeps(element)
+                else size >= self._pool_size
+            ):
                 yield pool, False
                 pool, size = [], 0
         if pool:
             yield pool, True
 
-    def _cut(
-        self,
-        examples: Any,
-        rows: np.ndarray,
-        weights: np.ndarray | None,
-        whole: bool,
-        pool: int,
-        number: int,
+    def _as_it_is(
+        self, examples: Examples, rows: Ints, weights: np.ndarray | None, number: int, pool: int
     ) -> list[Batch]:
-        if self.training and not self._noise:  # it learns its word pairs from the first pool
-            self._noise = self.preprocessor.training_noise(examples, rows)
-        if whole:
-            seed = f"{self.seed} {number} {pool}"
-            examples, rows, weights = with_noise(self._noise, examples, rows, weights, seed)
-            # Each number of rows costs a compilation, so filler is the cheaper way for a rare one.
-            count = len(examples["target_ids"])
-            is_usual = count <= _FEW_ROWS or not self._sizes or self._sizes[count] >= _OFTEN
-            self._sizes[count] += 1 if self._sizes else _OFTEN
-            size = filled_size(len(rows), self.multiple, count if is_usual else None)
-            return [padded_batch(examples, rows, size, weights)]
-        tokens = None if self.batch_size else self.batch_tokens or self.default_tokens
-        shuffle = self.shuffle or not self.training
+        seed = f"{self.seed} {number} {pool}"
+        examples, rows, weights = with_noise(self._noise, examples, rows, weights, seed)
+        # Each number of rows costs a compilation, so filler is the cheaper way for a rare one.
+        count, counts = len(examples["target_ids"]), self._row_counts
+        is_usual = count <= _FEW_ROWS or not counts or counts[count] >= _OFTEN
+        counts[count] += 1 if counts else _OFTEN
+        size = filled_size(len(rows), self._multiple, count if is_usual else None)
+        return [padded_batch(examples, rows, size, weights)]
+
+    def _by_length(
+        self, examples: Examples, rows: Ints, weights: np.ndarray | None, number: int, pool: int
+    ) -> list[Batch]:
+        shuffle, seed = self._batching.shuffle or not self._batching.training, self.seed + pool
         cut = SentenceBatches(
-            examples, rows, self.batch_size, tokens, self.seed + pool, shuffle, self._noise, weights
+            examples, rows, self._size, self._tokens, seed, shuffle, self._noise, weights
         )
         first = number * cut.steps_per_epoch
-        return [cut.batch(first + step, self.multiple) for step in range(cut.steps_per_epoch)]
+        return [cut.batch(first + step, self._multiple) for step in range(cut.steps_per_epoch)]
 
     def _from_chief(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """A random pipeline would give each worker other batches, so only the chief reads it."""
@@ -219,7 +223,7 @@ class PipelineFeed:
                 np.savez(file, steps_per_pass=self.steps_per_pass or 0, **batch)
             return file.getvalue()
 
-        while data := from_chief(self.strategy, packed):
+        while data := self._devices.from_chief(packed):
             batch = dict(np.load(io.BytesIO(data)))
             self.steps_per_pass = int(batch.pop("steps_per_pass")) or None
             yield batch
@@ -228,42 +232,38 @@ class PipelineFeed:
 Feed = CorpusFeed | PipelineFeed
 
 
-def count_of(pipeline: Any) -> float:
-    """Its number of elements: infinite if it is known to be endless, and 0 if it is unknown."""
-    if isinstance(pipeline, tf.data.Dataset):
-        count = int(pipeline.cardinality())
-        return math.inf if count == tf.data.INFINITE_CARDINALITY else max(count, 0)
-    if isinstance(pipeline, keras.utils.PyDataset):
-        return math.inf if pipeline.num_batches is None else pipeline.num_batches
-    return 0
+def _streams(text: TokenIds, batching: Batching) -> Batches:
+    tokens = int(text.lengths.sum())
+    if batching.training:
+        budget = batching.tokens or suitable_batch_tokens(tokens + len(text)) // 2
+        streams = batching.size or max(budget // _WINDOW, 1)
+        return RunningTextBatches(text, streams, _WINDOW, batching.seed, batching.shuffle)
+    # Each stream starts from a blank state, so a short text is read as one.
+    streams = batching.size or min(tokens // 4000 + 1, _VALIDATION_STREAMS)
+    return RunningTextBatches(text, streams, 4 * _WINDOW)
 
 
-def elements_of(pipeline: Any, seed: list[int] | None = None) -> Iterator[Any]:
-    """With a `seed`, a `PyDataset`'s batches come in a random order, as in Keras."""
-    if not isinstance(pipeline, keras.utils.PyDataset):
-        yield from pipeline
-        return
-    pipeline.on_epoch_begin()
-    count = pipeline.num_batches
-    order: Iterable[int] = itertools.count() if count is None else range(count)
-    if seed and count:
-        order = np.random.default_rng(seed).permutation(count).tolist()
-    yield from map(pipeline.__getitem__, order)
-    pipeline.on_epoch_end()
+def _sentences(
+    examples: Examples, weights: np.ndarray | None, preprocessor: Preprocessor, batching: Batching
+) -> Batches:
+    rows, skipped = batching.rows(examples, preprocessor.max_length)
+    report_skipped(skipped, len(rows))
+    sizes = batching.sizes(
+        int(examples["target_ids"].lengths[rows].sum(dtype=np.int64)) + len(rows)
+    )
+    noise = noise_for(preprocessor.tokenizers(), examples, rows) if batching.training else None
+    shuffle = batching.shuffle or not batching.training
+    return SentenceBatches(examples, rows, *sizes, batching.seed, shuffle, noise, weights)
 
 
-class Replayed:
-    """A generator that can be read again, unless it turns out to be too long to remember."""
-
-    def __init__(self, generator: Iterator[Any]) -> None:
-        self._generator, self._fits = generator, True
-        self._seen: list[Any] = []
-
-    def __iter__(self) -> Iterator[Any]:
-        yield from self._seen
-        for element in self._generator:
-            self._seen.append(element)
-            self._fits &= len(self._seen) <= MOST_TO_REPLAY
-            if not self._fits:
-                self._seen.clear()
-            yield element
+def feed_of(task: Any, data: Data, batching: Batching, verbose: bool = False) -> Feed:
+    """The batches of any input, for this task."""
+    preprocessor, devices = task.preprocessor, task.trainer.devices
+    if not data.is_corpus:
+        return PipelineFeed(data.source, preprocessor, batching, devices)
+    examples = tokenize_corpus(preprocessor.tokenizers(), data.source, verbose)
+    if task.running_text:
+        batches = _streams(examples["target_ids"], batching)
+    else:
+        batches = _sentences(examples, data.weights, preprocessor, batching)
+    return CorpusFeed(data, batches, batching, devices.replicas * batching.parts)

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from kerasmt.training import progress
 from kerasmt.training.optimizer import applied_rate
-from kerasmt.training.strategies import is_chief
 
 
 def has_tensorboard() -> bool:
@@ -27,19 +25,23 @@ class RunLog(keras.callbacks.Callback):
         folder: Gets the log. A run that is resumed adds to it.
     """
 
-    order = 1
-
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         super().__init__()
         self.folder = Path(folder)
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self._run, self._writes = self.model.current_run, is_chief(self.model.distribute_strategy)
+        self._run, self._writes = self.model.trainer.run, self.model.trainer.devices.is_chief
         self._written_at, self._board = self._run.seconds, None
         if self._writes:
             self.folder.mkdir(parents=True, exist_ok=True)
             if has_tensorboard():
-                self._board = tf.summary.create_file_writer(str(self.folder / "tensorboard"))
+                from tensorboard.summary import Writer
+
+                self._board = Writer(str(self.folder / "tensorboard"))
+
+    def on_train_end(self, logs: Any = None) -> None:
+        if self._board:
+            self._board.close()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if self._run.seconds - self._written_at >= progress.SECONDS_BETWEEN_LINES:
@@ -62,7 +64,6 @@ class RunLog(keras.callbacks.Callback):
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from error
         if self._board:
-            with self._board.as_default(run.step):
-                for name, value in figures.items():
-                    tf.summary.scalar(name, value)
+            for name, value in figures.items():
+                self._board.add_scalar(name, value, run.step)
             self._board.flush()

@@ -50,7 +50,7 @@ class ScheduledMuon(ScheduledAdam):
     The step is scaled to the size of Adam's, so one rate serves both. The arguments are the same.
     """
 
-    iteration_dtype = "float32"  # `compile` changes it where bfloat16 is faster
+    iteration_dtype = "float32"  # `fit` changes it where bfloat16 is faster
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)

@@ -77,6 +77,13 @@ def innermost(optimizer: keras.Optimizer) -> keras.Optimizer:
     return getattr(optimizer, "inner_optimizer", optimizer)
 
 
+def set_progress(optimizer: keras.Optimizer, progress: Tensor) -> None:
+    """Before a step, tell an optimiser that has a schedule how much of the run is done."""
+    if isinstance(inner := innermost(optimizer), ScheduledAdam):
+        inner.has_summed_gradients = False
+        inner.progress.assign(progress)
+
+
 def fixed_rate(optimizer: keras.Optimizer) -> float | None:
     """The learning rate, unless it is a schedule."""
     rate = innermost(optimizer).get_config()["learning_rate"]

@@ -1,4 +1,4 @@
-"""Showing a run as it goes."""
+"""Showing a run as it goes, and remembering its figures."""
 
 from typing import Any
 
@@ -19,11 +19,14 @@ def _figures(logs: dict[str, Any]) -> str:
 class Progress(keras.callbacks.ProgbarLogger):
     """Keras's bar, for runs that end on their minutes. `verbose=2` adds a line a minute."""
 
-    order = 3
-
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run, self._printed_at = run, 0.0
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        super().on_train_begin(logs)
+        if (devices := self.model.trainer.devices).gpu:
+            print(f"Training on {devices.replicas} {devices.gpu}, in {self.model.training_dtype}.")
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._printed_at = self._run.seconds
@@ -57,3 +60,31 @@ class Progress(keras.callbacks.ProgbarLogger):
         else:
             self.target = self.progbar.target = self.seen or self.target or 1
             super().on_epoch_end(epoch, logs)
+
+
+class AppliedRate(keras.callbacks.Callback):
+    """Keras's callbacks log the peak. This puts the last step's own rate in its place."""
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._rate = applied_rate(self.model.optimizer)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        logs["learning_rate"] = getattr(self, "_rate", logs.get("learning_rate"))
+
+
+class Figures(keras.callbacks.Callback):
+    """Each epoch's logs, kept by its weights, so that a card never gives another model's scores."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._logs: dict[float, dict[str, Any]] = {}
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._logs[_checksum(self.model)] = dict(logs)
+
+    def of(self, model: keras.Model) -> dict[str, Any]:
+        return self._logs.get(_checksum(model), {})
+
+
+def _checksum(model: keras.Model) -> float:
+    return sum(float(weight.numpy().sum(dtype="float64")) for weight in model.weights)

@@ -14,9 +14,9 @@ import keras
 from kerasmt._support import atomic
 from kerasmt._support.trust import naming_damage
 from kerasmt.training.checkpoint import Checkpoint
+from kerasmt.training.identity import continued_identity, fits_sketch, identity_of, sketch_of
 from kerasmt.training.optimizer import fixed_rate
 from kerasmt.training.run import Run
-from kerasmt.training.strategies import from_chief, is_chief
 
 CHECKPOINT_FILE = "state.npz"
 LOCK_FILE = "lock"
@@ -55,8 +55,6 @@ class Resume(keras.callbacks.Callback):
         every_minutes: The longest time between two saves.
     """
 
-    order = 2
-
     def __init__(self, folder: str | os.PathLike[str], every_minutes: float = 4.0) -> None:
         super().__init__()
         self.folder, self.every_minutes = Path(folder), every_minutes
@@ -71,7 +69,7 @@ class Resume(keras.callbacks.Callback):
     def joining(self, model: keras.Model, run: Run, callbacks: Sequence[Any]) -> Iterator[None]:
         """Hold the folder for the length of a `fit`, and put the run where it had stopped."""
         self._run, self._callbacks = run, callbacks
-        self._writes = is_chief(model.distribute_strategy)
+        self._writes = model.trainer.devices.is_chief
         with ExitStack() as stack:
             if self._writes:
                 stack.enter_context(sole_writer(self.folder))
@@ -109,17 +107,19 @@ class Resume(keras.callbacks.Callback):
 
     def _read(self, model: keras.Model) -> Checkpoint | None:
         path = self.folder / CHECKPOINT_FILE
-        strategy = model.distribute_strategy
-        data = from_chief(strategy, lambda: b"+" + path.read_bytes() if path.exists() else b"")
+        run, devices = self._run, model.trainer.devices
+        data = devices.from_chief(lambda: b"+" + path.read_bytes() if path.exists() else b"")
         if not data:
-            self._identity = self._run.identity()
+            self._identity, self._sketch = identity_of(model, run), sketch_of(run.feed)
             return None
         stored = Checkpoint.parse(data[1:], str(path))
         old = stored.header["identity"]
-        self._identity = self._run.identity(old)
+        self._identity = continued_identity(model, run, old)
+        self._sketch = stored.header.get("sketch")
         if "learning_rate" in old and self._identity["learning_rate"] == stored.header["rate_now"]:
             self._identity["learning_rate"] = old["learning_rate"]  # a callback has moved it
-        if changed := [key for key in old if old[key] != self._identity.get(key)]:
+        changed = [key for key in old if old[key] != self._identity.get(key)]
+        if changed := changed or ["corpus"] * (not fits_sketch(run.feed, self._sketch)):
             raise ValueError(
                 f"{self.folder} holds a run with other settings: {', '.join(changed)}. "
                 "Use the same ones, or choose another folder."
@@ -132,6 +132,7 @@ class Resume(keras.callbacks.Callback):
             return
         header = {
             "identity": self._identity,
+            "sketch": self._sketch,
             "stopped_early": stopped_early,
             "rate_now": fixed_rate(self.model.optimizer),
         }

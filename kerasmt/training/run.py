@@ -3,21 +3,41 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from kerasmt._support.options import check_count, check_positive
 from kerasmt.kernels.tensors import Nested
 from kerasmt.tokens.batches import Batch
+from kerasmt.training.backend import Step
 from kerasmt.training.feeds import CorpusFeed, Feed
+from kerasmt.training.inputs import Data
+from kerasmt.training.recipe import Recipe, suitable_epochs
 
-# (batch, carried state, progress, signals) -> (sums, the signals' mean over replicas, state, logs)
-GraphStep = Callable[[Batch, Nested, Any, Any], tuple[Any, Any, Nested, dict[str, Any]]]
-
+_STEPS_TO_PREVIEW = 1000
 # An epoch of unknown length warms up over this many steps, and then holds its rate.
 _BLIND_WARMUP_STEPS = 50
 _BLIND_PROGRESS = 0.05
+
+
+def settled_epochs(
+    epochs: Any, minutes: float | None, steps_per_epoch: int | None, data: Data, recipe: Recipe
+) -> int | None:
+    """Check what ends a run, and return its epochs. None leaves it to the minutes."""
+    if minutes is not None:
+        check_positive("minutes", minutes)
+    if steps_per_epoch is not None:
+        check_count("steps_per_epoch", steps_per_epoch)
+    if epochs not in (None, "auto"):
+        check_count("epochs", epochs, least=0)
+        return epochs
+    if data.is_corpus and (minutes or epochs):
+        return suitable_epochs(max(len(data.source), 1), recipe.is_fine_tuning, bool(minutes))
+    if epochs and not minutes:
+        raise ValueError('epochs="auto" needs a corpus. Give a number for a pipeline.')
+    return None if minutes else 1
 
 
 class Pass:
@@ -28,15 +48,14 @@ class Pass:
         self.sums = np.zeros(3)  # of the loss, of -log P, and of tokens
         self._own_logs: dict[str, float] = {}
 
-    def advance(self, step: GraphStep, batch: Batch) -> None:
+    def advance(self, step: Step, batch: Batch) -> None:
         self._take(step, batch, 0.0, [0.0, 0.0])
 
-    def _take(self, step: GraphStep, batch: Batch, progress: float, signals: list[float]) -> Any:
-        arguments = np.float32(progress), np.array(signals, np.float32)
-        sums, agreed, self.state, logs = step(batch, self.state, *arguments)
-        self.sums += sums.numpy()
-        self._own_logs = {name: value.numpy().tolist() for name, value in logs.items()}
-        return agreed.numpy()
+    def _take(self, step: Step, batch: Batch, progress: float, signals: list[float]) -> Any:
+        outcome, agreed = step(batch, self.state, progress, np.array(signals, np.float32))
+        self.sums, self.state = self.sums + np.asarray(outcome.sums), outcome.state
+        self._own_logs = {name: np.asarray(value).tolist() for name, value in outcome.logs.items()}
+        return np.asarray(agreed)
 
     def logs(self) -> dict[str, float]:
         """The means so far, and whatever a subclass's own step last returned."""
@@ -51,7 +70,6 @@ class Run(Pass):
 
     Attributes:
         steps_per_epoch: None if an epoch is one pass of a pipeline.
-        identity: Given a stored run's, returns what must be the same for that to be this one.
         epoch: The epoch that is under way.
         position: The steps of that epoch that are done.
         step: The steps of the run that are done.
@@ -70,14 +88,14 @@ class Run(Pass):
         epochs: int | None,
         minutes: float | None,
         blank_state: Nested,
-        identity: Callable[..., dict[str, Any]],
+        initial_epoch: int = 0,
     ) -> None:
         super().__init__(blank_state)
-        self.feed, self.identity, self.epochs = feed, identity, epochs
+        self.feed, self.epochs, self.given_steps = feed, epochs, steps_per_epoch
         self.steps_per_epoch = steps_per_epoch or feed.steps_per_pass
         self._budget = 60 * minutes if minutes else math.inf
-        self.epoch = self.position = self.step = self.offset = 0
-        self.seconds = 0.0
+        self.begin_at(initial_epoch)
+        self.offset, self.seconds = 0, 0.0
         self.held_progress: float | None = None
         self.stop_wanted = self.stop_agreed = self.diverged = False
         self._origin: float | None = None
@@ -125,6 +143,19 @@ class Run(Pass):
     def begin_at(self, epoch: int) -> None:
         self.epoch, self.position, self.step = epoch, 0, epoch * (self.steps_per_epoch or 0)
 
+    def carry_on_from(self, steps: int) -> None:
+        """Begin where earlier runs stopped, so that short ones see new batches."""
+        length = self.feed.steps_per_pass
+        in_whole_passes = not self.given_steps and self._budget == math.inf
+        self.offset = -(-steps // length) * length if length and in_whole_passes else steps
+
+    def preview(self) -> Iterator[Batch]:
+        """The first batches to come, if they can be made without using them up."""
+        if isinstance(self.feed, CorpusFeed):
+            left = (self.epochs or math.inf) * (self.steps_per_epoch or 0) - self.step
+            coming = self.feed.endless(self.offset + self.step, 0)
+            yield from itertools.islice(coming, int(np.clip(left, 0, _STEPS_TO_PREVIEW)))
+
     def epoch_batches(self) -> Iterator[Batch]:
         """What is left of this epoch."""
         if self.position == 0:
@@ -136,7 +167,7 @@ class Run(Pass):
         self._stream = self._stream or self.feed.endless(self.offset + self.step, self.position)
         return itertools.islice(self._stream, max(self.steps_per_epoch - self.position, 0))
 
-    def advance(self, step: GraphStep, batch: Batch) -> None:
+    def advance(self, step: Step, batch: Batch) -> None:
         if (
             isinstance(self.feed, CorpusFeed)
             and (self.offset + self.step) % self.feed.batches.steps_per_epoch == 0

@@ -1,217 +1,110 @@
-"""Keras's `train_step`, `test_step` and `compute_loss`, and the graphs that run them."""
+"""Keras's `train_step`, `test_step` and `compute_loss`, as they are on either backend.
+
+An update sums the loss, divides by the whole batch's tokens, adds up the replicas and then clips.
+Keras would average each replica's loss and clip each replica's gradient, which gives another
+update whenever the replicas' sentences differ in length.
+"""
 
 import inspect
-import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import keras
-import keras_hub
-import tensorflow as tf
+from keras import ops
 
-from kerasmt._support import internals
-from kerasmt.kernels.graphs import Graphs
+from kerasmt._support.internals import all_layers
+from kerasmt.kernels.backend import gradients
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.tokens.batches import Batch
-from kerasmt.training import update
-from kerasmt.training.objective import (
-    Objective,
-    as_batch,
-    as_keras_data,
-    real_rows,
-    with_forced_ends,
-)
-from kerasmt.training.optimizer import ScheduledAdam, innermost
-from kerasmt.training.run import GraphStep
+from kerasmt.training.backend import accumulate, apply_gradients
+from kerasmt.training.keras_data import SHARE, STATE, as_batch, as_keras_data, as_logs, count_tokens
+from kerasmt.training.objective import Objective
 
 
-class _BesideTheData(threading.local):
-    """What Keras's `data` and logs have no place for, while a replica's step is traced."""
-
-    tokens: Tensor = None  # of the whole batch, over all replicas
-    state: Nested = ()
-    sums: Tensor = None
-    logs: dict[str, Tensor] | None = None
-    is_weighed_later = False
-
-    def clear(self) -> None:
-        vars(self).clear()
-
-
-_BESIDE = _BesideTheData()
+@contextmanager
+def computing_in(model: keras.Layer, policy: str) -> Iterator[None]:
+    """Give a model's layers a policy while a step is traced. Keras's global policy stays."""
+    layers = [layer for layer in all_layers(model) if not getattr(layer, "has_own_dtype", False)]
+    before = [(layer, layer.dtype_policy) for layer in layers]
+    for layer, _ in before:
+        layer.dtype_policy = policy
+    try:
+        yield
+    finally:
+        for layer, old in before:
+            layer.dtype_policy = old
 
 
-class Steps(keras_hub.models.Task):
-    """A subclass may override `call`, `compute_loss`, `compute_metrics` or either step.
+def other_variables(task: keras.Model) -> list[keras.Variable]:
+    """What a step may read or assign, beside the weights that it trains."""
+    every = [*task.non_trainable_variables, *task.metrics_variables, *task.optimizer.variables]
+    return list({id(variable): variable for variable in every}.values())
 
-    `data` is `(x, y, sample_weight)`. `x` has the backbone's inputs and a `padding_mask`, `y` is
-    the target ids, and `sample_weight` has a weight for each of them, which is zero at the padding.
-    """
 
-    training_dtype: str
-    accumulation_steps: int
-    _objective: Objective
-    _metrics_take_logits: bool
+@dataclass(frozen=True)
+class Steps:
+    """`parts` batches make an update. `overridden` names the methods that a subclass has."""
 
-    def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
-        """The log-probability of every token id at each target position."""
-        return self.backbone.output_layer(self.backbone(inputs, training=training))
+    task: Any
+    objective: Objective
+    parts: int
+    overridden: frozenset[str]
 
-    def compute_loss(
-        self,
-        x: Any = None,
-        y: Tensor = None,
-        y_pred: Tensor = None,
-        sample_weight: Tensor = None,
-        training: bool = True,
-    ) -> Tensor:
-        """The weighted loss a token, and the layers' penalties. `y_pred` is what `call` returns."""
-        sums = self._objective.sums_from(self.backbone, as_batch(x, y, sample_weight), y_pred)
-        loss = sums[0] / tf.maximum(sums[2], 1) + self._penalty()
-        # As in Keras, a step of one's own sums the replicas' gradients.
-        replicas = tf.distribute.get_strategy().num_replicas_in_sync
-        return loss if _BESIDE.is_weighed_later else loss / replicas
+    @property
+    def is_fused(self) -> bool:
+        return self.overridden.isdisjoint({"call", "compute_loss", "compute_metrics"})
 
-    def compute_metrics(
-        self, x: Any, y: Tensor, y_pred: Tensor, sample_weight: Tensor = None
-    ) -> dict[str, Tensor]:
-        """Update the compiled metrics on the real tokens, and return every metric's result."""
-        if self._objective.observe:
-            target_ids, weights, logits = real_rows(as_batch(x, y, sample_weight), y_pred)
-            every = with_forced_ends(self.backbone, tf.nn.log_softmax(logits), target_ids)
-            self._observe(target_ids, every, weights)
-        return keras.Model.get_metrics_result(self)
+    def train(self, data: Any) -> dict[str, Nested]:
+        task, (x, y, sample_weight) = self.task, keras.utils.unpack_x_y_sample_weight(data)
+        batch, state = as_batch(x, y, sample_weight), x.get(STATE, ())
+        weights, others = task.trainable_weights, other_variables(task)
+        scale = x.get(SHARE, 1.0) / ops.maximum(count_tokens(batch), 1)
 
-    def train_step(self, data: Any) -> dict[str, Tensor]:
-        """Update the weights from this replica's share of a batch."""
-        batch, weights = (
-            as_batch(*keras.utils.unpack_x_y_sample_weight(data)),
-            self.trainable_weights,
-        )
-        tokens = _count(batch) if _BESIDE.tokens is None else _BESIDE.tokens
+        def gradients_of(part: Batch) -> tuple[list[Tensor], Nested]:
+            def loss_of() -> tuple[Tensor, Nested]:
+                with computing_in(task.backbone, task.training_dtype):
+                    sums, new_state = self._sums(part, state, training=True)
+                return task.optimizer.scale_loss(sums[0] * scale), (sums, new_state)
 
-        def gradients_of(part: Batch) -> tuple[list[Tensor], Tensor, Nested]:
-            return update.batch_gradients(self, self._sums, part, _BESIDE.state, tokens)
+            return gradients(loss_of, weights, others)
 
-        if self.accumulation_steps == 1:
-            gradients, sums, _BESIDE.state = gradients_of(batch)
+        if self.parts == 1:
+            found, (sums, state) = gradients_of(batch)
         else:
-            gradients, sums = update.accumulate(
-                lambda part: gradients_of(part)[:2], batch, self.accumulation_steps, weights
-            )
-        update.apply_gradients(self.optimizer, gradients, weights)
-        return _logged(sums)
+            found, (sums, _) = accumulate(gradients_of, batch, self.parts, weights, others)
+        apply_gradients(task.optimizer, found, weights)
+        return as_logs(sums, state)
 
-    def test_step(self, data: Any) -> dict[str, Tensor]:
-        batch = as_batch(*keras.utils.unpack_x_y_sample_weight(data))
-        sums, _BESIDE.state = self._sums(batch, _BESIDE.state, False)
-        return _logged(sums)
+    def test(self, data: Any) -> dict[str, Nested]:
+        x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        return as_logs(*self._sums(as_batch(x, y, sample_weight), x.get(STATE, ()), training=False))
 
-    def _overrides(self, *names: str) -> bool:
-        return any(getattr(type(self), name) is not getattr(Steps, name) for name in names)
+    def mean_loss(self, x: Any, y: Tensor, y_pred: Tensor, sample_weight: Tensor) -> Tensor:
+        sums = self.objective.sums_from(as_batch(x, y, sample_weight), y_pred)
+        # As in Keras, a step of one's own sums the replicas' gradients.
+        return (sums[0] / ops.maximum(sums[2], 1) + self._penalty()) * (x or {}).get(SHARE, 1.0)
 
     def _sums(self, batch: Batch, state: Nested, training: bool) -> tuple[Tensor, Nested]:
-        """Of the loss, of -log P and of the tokens. Only the stock methods can be fused."""
-        if not self._overrides("call", "compute_loss", "compute_metrics"):
-            sums, state = self._objective(self.backbone, batch, state, training)
-            return sums + tf.stack([self._penalty() * sums[2] * training, 0.0, 0.0]), state
+        """Of the loss, of -log P and of the tokens."""
+        if self.is_fused:
+            sums, state = self.objective(batch, state, training)
+            return sums + ops.stack([self._penalty() * sums[2] * training, 0.0, 0.0]), state
         # A share that is all filler would make a mean of nothing. Its stand-in counts for none.
-        is_empty = tf.equal(_count(batch), 0)
-        stand_in = {
-            "mask": batch["mask"] | is_empty,
-            "weights": batch["weights"] + tf.cast(is_empty, tf.float32),
-        }
-        x, y, sample_weight = as_keras_data(batch | stand_in)
-        y_pred = self(x, training=training)
-        takes_training = "training" in inspect.signature(self.compute_loss).parameters
-        _BESIDE.is_weighed_later = True
-        loss = self.compute_loss(
-            x, y, y_pred, sample_weight, **{"training": training} if takes_training else {}
-        )
-        _BESIDE.is_weighed_later = False
+        task, is_empty = self.task, ops.equal(count_tokens(batch), 0)
+        mask, weights = batch["mask"] | is_empty, batch["weights"] + ops.cast(is_empty, "float32")
+        x, y, sample_weight = as_keras_data(batch | {"mask": mask, "weights": weights})
+        y_pred = task(x, training=training)
+        takes_training = "training" in inspect.signature(task.compute_loss).parameters
+        options = {"training": training} if takes_training else {}
+        loss = task.compute_loss(x, y, y_pred, sample_weight, **options)
         x, y, sample_weight = as_keras_data(batch)
-        self.compute_metrics(x, y, y_pred, sample_weight)
-        _, surprise, tokens = tf.unstack(self._objective.sums_from(self.backbone, batch, y_pred))
-        total = tf.reduce_mean(tf.cast(loss, tf.float32)) * tokens
-        return tf.stack([total, tf.stop_gradient(surprise), tokens]), state
+        task.compute_metrics(x, y, y_pred, sample_weight)
+        _, surprise, tokens = ops.unstack(self.objective.sums_from(batch, y_pred), 3)
+        total = ops.mean(ops.cast(loss, "float32")) * tokens
+        return ops.stack([total, ops.stop_gradient(surprise), tokens]), state
 
     def _penalty(self) -> Tensor:
-        losses = self.losses if self._overrides("call") else self.backbone.losses
-        return sum((tf.cast(tf.reduce_sum(loss), tf.float32) for loss in losses), 0.0)
-
-    def _observe(self, target_ids: Tensor, log_probs: Tensor, weights: Tensor) -> None:
-        predictions = log_probs if self._metrics_take_logits else tf.exp(log_probs)
-        internals.compiled_metrics(self).update_state(target_ids, predictions, weights)
-
-    def _graph_step(
-        self, replica_step: Callable[[Any], Any], blank_state: Callable[[], Nested], training: bool
-    ) -> GraphStep:
-        strategy, optimizer = self.distribute_strategy, innermost(self.optimizer)
-        replicas = strategy.num_replicas_in_sync
-        if isinstance(strategy, tf.distribute.MirroredStrategy):
-            internals.use_unique_collective_keys(strategy)
-
-        @tf.autograph.experimental.do_not_convert
-        def on_replica(batch: Batch, state: Nested, signals: Tensor) -> Nested:
-            index = tf.distribute.get_replica_context().replica_id_in_sync_group
-            share = (
-                batch
-                if replicas == 1
-                else {name: each[index::replicas] for name, each in batch.items()}
-            )
-            _BESIDE.clear()
-            _BESIDE.tokens, _BESIDE.state = _count(batch), state
-            try:
-                logs = _flat(replica_step(as_keras_data(share)))
-                sums, new, ours = _BESIDE.sums, _BESIDE.state, _BESIDE.logs or {}
-            finally:
-                _BESIDE.clear()
-            own = {
-                name: tf.cast(value, tf.float32) / replicas
-                for name, value in logs.items()
-                if value is not ours.get(name)
-            }
-            kept = tf.nest.map_structure(lambda a, b: tf.cast(a, b.dtype), new, state)
-            return (
-                tf.concat([tf.zeros(3) if sums is None else sums, signals / replicas], 0),
-                kept,
-                own,
-            )
-
-        def run(batch: Batch, state: Nested, progress: Tensor, signals: Tensor) -> Nested:
-            batch, progress, signals = tf.nest.map_structure(
-                tf.convert_to_tensor, (batch, progress, signals)
-            )
-            state = tf.nest.map_structure(
-                lambda a, b: tf.ensure_shape(a, [None, *b.shape[1:]]), state, blank_state()
-            )
-            if training and isinstance(optimizer, ScheduledAdam):
-                optimizer.has_summed_gradients = False
-                optimizer.progress.assign(progress)
-            totals, state, own = strategy.run(
-                on_replica, (batch, state, tf.ensure_shape(signals, [2]))
-            )
-            totals, own = tf.nest.map_structure(
-                lambda each: strategy.reduce("SUM", each, axis=None), (totals, own)
-            )
-            return totals[:3], totals[3:], state, own
-
-        return run if self.run_eagerly else Graphs(run)
-
-
-def _flat(logs: dict[str, Any]) -> dict[str, Tensor]:
-    """The compiled metrics' result is a dictionary of its own."""
-    flat: dict[str, Tensor] = {}
-    for name, value in logs.items():
-        flat |= _flat(value) if isinstance(value, dict) else {name: value}
-    return flat
-
-
-def _count(batch: Batch) -> Tensor:
-    return tf.reduce_sum(tf.cast(batch["mask"], tf.float32))
-
-
-def _logged(sums: Tensor) -> dict[str, Tensor]:
-    loss, surprise = tf.unstack(sums[:2] / tf.maximum(sums[2], 1), 2)
-    _BESIDE.sums, _BESIDE.logs = sums, {"loss": loss, "perplexity": tf.exp(surprise)}
-    return dict(_BESIDE.logs)
+        losses = (self.task if "call" in self.overridden else self.task.backbone).losses
+        return sum((ops.cast(ops.sum(loss), "float32") for loss in losses), 0.0)

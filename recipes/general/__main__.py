@@ -2,9 +2,9 @@
 
     python -m recipes.general --words 15_000_000 --steps 30_000 [--reverse] [--english FILE ...]
 
-Each run starts from the zoo's preset. Its folder gets the best model so far, as a preset, and a
-curve of BLEU by tokens. With neither --steps nor --minutes, it only distils. To race designs, give
-each the same --minutes.
+The designs for a CPU start from the zoo's preset, and those for a GPU from nothing. Either backend
+will do. A run's folder gets the best model so far, as a preset, and a curve of BLEU by tokens. With
+neither --steps nor --minutes, it only distils. To race designs, give each the same --minutes.
 """
 
 import argparse
@@ -15,33 +15,31 @@ from pathlib import Path
 import kerasmt
 from benchmarks.runs import markdown, remembered
 from kerasmt.saving import zoo
-from recipes.general.designs import ON_A_CPU
+from recipes.general.designs import DESIGNS
 from recipes.general.distilling import default_english, distil
 from recipes.general.folders import languages_of, run_folder
-from recipes.general.mixes import translated_words
 from recipes.general.record import read_recipe, write_recipe
 from recipes.general.validation import Curve
 
-PAIRS_IN_A_STEP = 160
+TOKENS_IN_A_PAIR = 25
 STEPS_IN_A_MINUTE = 80
 WARMUP_STEPS = 200
 
 
 def train(options: argparse.Namespace) -> None:
-    design, languages = ON_A_CPU[options.design], languages_of(options.reverse)
+    design, languages = DESIGNS[options.design], languages_of(options.reverse)
     name = "_".join(["general", *languages])
     folder = options.output or run_folder(f"{options.design}-{options.words}", options.reverse)
     steps = options.steps or round(STEPS_IN_A_MINUTE * options.minutes)
     # More steps extend a run, and its text must stay as it was.
-    first = {"pairs": PAIRS_IN_A_STEP * steps, "earlier": read_recipe(zoo.ZOO / name)}
+    first = {
+        "pairs": steps * design.batch_tokens // TOKENS_IN_A_PAIR,
+        "earlier": [] if design.subwords else read_recipe(zoo.ZOO / name),
+    }
     first = remembered(folder / "start.json", lambda: first)
     pairs = design.text(options.words, first["pairs"], options.reverse)
 
-    parent = kerasmt.Translator.from_preset(name)
-    parent.source_tokenizer.familiar_words = translated_words(pairs)
-    parent.target_tokenizer.familiar_words = ""
-    model = design.build(pairs, parent.preprocessor, seed=len(first["earlier"]))
-    model.set_weights(parent.get_weights())
+    model = design.build(pairs, name, seed=len(first["earlier"]))
     model.languages = languages
     model.optimizer.warmup = min(WARMUP_STEPS / steps, 0.05)
 
@@ -61,10 +59,8 @@ def train(options: argparse.Namespace) -> None:
         verbose=2,
     )
     cores = int(os.environ.get("TF_NUM_INTRAOP_THREADS") or os.cpu_count() or 1)
-    command, machine = (
-        " ".join(["recipes.general", *sys.argv[1:]]),
-        f"{cores} core{'s' * (cores > 1)}",
-    )
+    command = " ".join(["recipes.general", *sys.argv[1:]])
+    machine = model.trainer.devices.gpu or f"{cores} core{'s' * (cores > 1)}"
     write_recipe(folder, first["earlier"], [command], machine, curve.rows(), options.words)
     print(markdown("Steps", curve.rows()), f"The model is in {folder}.", sep="\n")
 
@@ -79,7 +75,7 @@ def main() -> None:
     budget.add_argument("--steps", type=int)
     budget.add_argument("--minutes", type=float)
     parser.add_argument("--stage", type=int, default=2000, help="Steps between scores.")
-    parser.add_argument("--design", choices=ON_A_CPU, default=next(iter(ON_A_CPU)))
+    parser.add_argument("--design", choices=DESIGNS, default=next(iter(DESIGNS)))
     parser.add_argument("--reverse", action="store_true", help="French to English.")
     parser.add_argument("--output", type=Path, help="The run's folder.")
     options = parser.parse_args()

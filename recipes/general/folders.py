@@ -3,7 +3,6 @@
 from pathlib import Path
 
 FOLDER = Path("runs/general")
-PACKED = FOLDER / "packed"
 
 
 def languages_of(reverse: bool) -> tuple[str, str]:
@@ -12,7 +11,3 @@ def languages_of(reverse: bool) -> tuple[str, str]:
 
 def run_folder(design: str, reverse: bool) -> Path:
     return FOLDER / design / "_".join(languages_of(reverse))
-
-
-def jax_folder(design: str, reverse: bool) -> Path:
-    return run_folder(design, reverse) / "jax"

@@ -14,13 +14,13 @@ from sacrebleu import corpus_bleu, corpus_chrf
 import kerasmt
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
-from benchmarks.zoo.cards import EXAMPLES, LANGUAGES, stored_scores
 from kerasmt.evaluation.references import ReferenceSet
 from kerasmt.saving.zoo import SCORES_FILE, ZOO
 from recipes.general import text
 from recipes.general.folders import FOLDER
 from recipes.general.graphs import add_graphs
 from recipes.general.record import RECIPE_FILE, read_recipe, training_time
+from recipes.tatoeba.cards import EXAMPLES, LANGUAGES, stored_scores
 
 SETS = {"news": "newstest2012", "tatoeba": "Tatoeba test", "messages": "Messages"}
 PROVENANCE = {

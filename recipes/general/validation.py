@@ -30,8 +30,6 @@ def validation_scores(model: Any, source: str, target: str) -> dict[str, float]:
 class Curve(keras.callbacks.Callback):
     """Scores each stage, and logs the mean of its BLEUs for `BestPreset` to choose by."""
 
-    order = -1
-
     def __init__(self, path: Path, languages: tuple[str, str]) -> None:
         super().__init__()
         self._path, self._languages = path, languages
@@ -40,7 +38,7 @@ class Curve(keras.callbacks.Callback):
         return json.loads(self._path.read_text()) if self._path.exists() else {}
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        run, rows = self.model.current_run, dict(list(self.rows().items())[:epoch])
+        run, rows = self.model.trainer.run, dict(list(self.rows().items())[:epoch])
         before = list(rows.values())[-1]["Millions of tokens"] if rows else 0.0
         scores = validation_scores(self.model, *self._languages)
         bleus = [score for name, score in scores.items() if name.endswith("BLEU")]

@@ -11,7 +11,7 @@ from kerasmt import layers
 from kerasmt.kernels import xla
 from kerasmt.kernels.top_k import top_k
 from kerasmt.layers.cells import CELLS
-from kerasmt.training.precision import computing_in
+from kerasmt.training.steps import computing_in
 from tests import small
 
 pytestmark = pytest.mark.slow

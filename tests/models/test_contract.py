@@ -13,7 +13,7 @@ import kerasmt
 from kerasmt._support.internals import all_layers
 from kerasmt.layers.cells import CELLS
 from kerasmt.testing import check_backbone
-from kerasmt.training.precision import computing_in
+from kerasmt.training.steps import computing_in
 from tests import equations, small
 
 SOURCES = [[3], [1, 2, 8, 4, 4, 7, 5], [5, 6, 2], [2, 2, 1, 3, 8]]

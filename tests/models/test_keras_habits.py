@@ -94,11 +94,9 @@ def test_the_plot_has_a_box_for_each_part_and_the_paper_s_links():
     reads = {part.layer.name: part.reads for part in outline.parts(model.backbone)}
     assert reads["summary_to_context"] == ["encoder"]
     assert {"context_to_state", "summary_to_context", "target_embedding"} == set(reads["decoder"])
-    for drawn in (model, model.backbone):
-        source = keras.utils.model_to_dot(
-            drawn, show_shapes=True, show_layer_names=True
-        ).to_string()
-        assert all(f"<b>{name}</b>" in source for name in reads)
+    drawn = keras.utils.model_to_dot(model.backbone.diagram(), show_layer_names=True).to_string()
+    assert all(f"<b>{name}</b>" in drawn for name in reads)
+    assert keras.utils.model_to_dot.__code__.co_name == "model_to_dot"  # it is not patched
 
 
 @pytest.mark.parametrize("name", ["cho", "attention", "rctm1", "transformer"])

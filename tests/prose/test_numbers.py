@@ -36,6 +36,13 @@ RIGHT = [
     ("It weighs 5 kg.", "Il pèse 5 kilos."),
     ("We go from 3 to 5 p.m.", "On y va de 15 h à 17 h."),
     ("We go on 15 March 2024.", "On y va le 15.03.2024."),
+    ("Leave at 11:45 tonight.", "Partez à 23h45."),
+    ("Come at 5 o'clock in the afternoon.", "Venez à 17 heures."),
+    ("It adds another 100 billion.", "Il ajoute 100 autres milliards."),
+    ("About 1 per cent agree.", "Un pour-cent environ accepte."),
+    ("More than a hundred came.", "Plus de 100 sont venus."),
+    ("It was in the seventies.", "C'était dans les années 70."),
+    ("I have some 50 shirts.", "J'ai une cinquantaine de chemises."),
     ("The WiFi is down.", "Le Wi-Fi est en panne."),
 ]
 
@@ -64,6 +71,9 @@ LOST, INVENTED, SYMBOL = "number lost", "number invented", "symbol lost"
         ("It is –5 here.", "Il fait 5 ici.", [INVENTED, LOST]),
         ("We meet at 3 p.m.", "On se voit à 13 h.", [INVENTED, LOST]),
         ("We meet at 3 p.m.", "On se voit à 3 h du matin.", [LOST]),
+        ("Come at 5 o'clock.", "Venez à 17 heures.", [INVENTED, LOST]),
+        ("It adds another 100.", "Il ajoute 100 autres milliards.", [INVENTED, LOST]),
+        ("It is 2 in all.", "C'est 2 millions en tout.", [INVENTED, LOST]),
         ("Take the pills.", "Prenez 30 pilules.", [INVENTED]),
         ("Room 12 is free.", "La 12 est libre 12.", [INVENTED]),
         ("Read section 4.2 now.", "Lisez la section 4,2.", [LOST]),

@@ -8,8 +8,8 @@ import tensorflow as tf
 
 import kerasmt
 from kerasmt.cli.application import run
+from kerasmt.exports.sentences import doubtful
 from kerasmt.saving.zoo import DEFAULT_PRESET
-from kerasmt.text.sentences import doubtful
 from tests import small
 
 pytestmark = pytest.mark.slow

@@ -15,10 +15,9 @@ from hypothesis import strategies as st
 import kerasmt
 from kerasmt._support.internals import all_layers
 from kerasmt.cli.application import run
-from kerasmt.runtime.tokenizers import read_tokenizer
-from kerasmt.saving.onnx import folder as onnx_folder
-from kerasmt.saving.onnx.loops import with_bodies
-from kerasmt.text.vocabulary import learn_tokenizer
+from kerasmt.exports.onnx import folder as onnx_folder
+from kerasmt.exports.onnx.loops import with_bodies
+from kerasmt.tokens.kinds import as_file, from_file, learn_tokenizer
 from tests import small
 
 SOURCES = [*small.counting(12, seed=3, longest=9).sources, "", "six  One"]
@@ -123,18 +122,19 @@ def test_a_transformer_in_int8_is_fused_and_cannot_overflow(tmp_path):
 def tokenizers(request):
     kind = {"prose": True} if request.param == "prose" else {"tokenizer": request.param}
     texts = ["L'été, (Σ) a-b ¿x? ▁ İ 12 .", "a b c é"]
-    theirs = learn_tokenizer(texts, lowercase=request.param == "word", **kind)
-    settings, content = onnx_folder._tokenizer_file(theirs, "source")
-    del settings["file"]
-    return read_tokenizer(content, **settings), theirs
+    learned = learn_tokenizer(texts, lowercase=request.param == "word", **kind)
+    exported = from_file(as_file(learned)[1], learned.kind, learned.lowercase, learned.prose)
+    return exported, kerasmt.text.Tokenizer.of(learned)
 
 
 @given(text=st.text("abcxL'’é e\u0301(,.)-¿?Σİ▁\ue000\xa0\xad\u2003\t\n…12猫🙂").filter(str.strip))
 def test_the_tokenizers_agree_with_tensorflows(tokenizers, text):
     ours, theirs = tokenizers
-    ids = theirs.encode([text]).values
+    ids = theirs.tokenize(text).numpy()
     assert ours.encode([text]).values.tolist() == ids.tolist()
-    assert ours.decode(ids[::-1].tolist()) == theirs.decode(ids[None, ::-1])[0]
+    assert (
+        ours.text_of(ids[::-1].tolist()) == theirs.detokenize(ids[::-1].tolist()).numpy().decode()
+    )
 
 
 def test_an_export_is_evaluated_without_a_perplexity(translator, exported, tmp_path, capsys):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from keras import ops
 
-from kerasmt.kernels.graphs import Graphs
+from kerasmt.kernels.on_tensorflow import Graphs
 from kerasmt.models.backbone import Starts
 from kerasmt.runtime.search import best_hypotheses
 from kerasmt.search import Decoder, SearchOptions, search_beams

@@ -12,7 +12,7 @@ import kerasmt
 from kerasmt.callbacks import BestPreset
 from kerasmt.cli.application import run
 from kerasmt.models import AttentionEncoderDecoder, ChoEncoderDecoder
-from kerasmt.text.noise import ProseNoise
+from kerasmt.training.noise import ProseNoise
 from tests import small
 
 pytestmark = pytest.mark.slow

@@ -2,10 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import kerasmt
 from tests import small
+from tests.small import tf
 
 pytestmark = pytest.mark.slow
 
@@ -41,6 +41,8 @@ def test_search_scores_and_the_saved_model_agree(names, tmp_path):
         found = both.candidates(SOURCES[0], 4, method=method)
         scores = both.score_tokens([SOURCES[0]] * len(found), [each.token_ids for each in found])
         np.testing.assert_allclose([each.log_prob for each in found], scores, rtol=1e-4)
+    if not tf:
+        return
     both.export(tmp_path)
     served = tf.saved_model.load(tmp_path)
     texts = served.serve(tf.constant(SOURCES))["translation"].numpy()

@@ -46,7 +46,7 @@ def test_draws_made_in_parts_are_those_made_at_once(translator, monkeypatch):
     sizes, sample = [], translator._inference._sample
     monkeypatch.setattr(inference, "_TOKENS_TO_DRAW", 100)
     monkeypatch.setattr(
-        translator._inference, "_sample", lambda *a: sizes.append(a[1].shape[1]) or sample(*a)
+        translator._inference, "_sample", lambda *a: sizes.append(a[2].shape[1]) or sample(*a)
     )
     parts = translator.candidates("two five", 50, **options)
     assert [each.text for each in parts] == [each.text for each in whole]

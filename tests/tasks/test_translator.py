@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import kerasmt
 from tests import small
@@ -62,6 +61,7 @@ def test_a_hypothesis_at_the_length_limit_is_returned_unfinished(translator):
     assert (best.text, best.finished) == ("un deux", False)
 
 
+@pytest.mark.tensorflow
 def test_changing_shapes_trace_nothing_anew(translator, monkeypatch):
     translator.translate("one")
     traced = []  # a graph calls `encode` only as it is traced
@@ -71,6 +71,7 @@ def test_changing_shapes_trace_nothing_anew(translator, monkeypatch):
     assert not traced
 
 
+@pytest.mark.tensorflow
 def test_search_sees_few_widths_and_finds_what_it_would_without_padding(translator, monkeypatch):
     search, widths = translator._inference._beam, set()
 
@@ -125,7 +126,7 @@ def test_back_translation_keeps_the_real_text_as_the_target(translator):
         (lambda model: model.translate("one", beam_size=1001), "from 1 to 1,000"),
         (lambda model: model.score(["one"], []), "1 sources but 0 targets"),
         (lambda model: model.fit([]), "empty"),
-        (lambda model: model.fit(tf.data.Dataset.from_tensors(("a", "b")).repeat()), "for ever"),
+        (lambda model: model.fit(iter([(["a"], ["b"])]), epochs="auto"), "needs a corpus"),
     ],
 )
 def test_input_past_a_limit_is_refused(translator, call, message):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.text import tokenizing
+from kerasmt.tokens import tokenizing
 from kerasmt.tokens.batches import RunningTextBatches, SentenceBatches
 from kerasmt.tokens.token_ids import StoredTokenIds, TokenIds
 from tests import small
@@ -57,7 +57,9 @@ def test_the_ids_of_a_large_corpus_are_on_disk_and_leave_nothing(tmp_path, monke
     monkeypatch.setenv("KERASMT_CACHE", str(tmp_path))
     corpus, rows = small.counting(50), np.array([49, 3, 7])
     preprocessor = kerasmt.text.TranslatorPreprocessor.from_corpus(corpus, tokenizer="word")
-    stored = tokenizing.tokenize_corpus(preprocessor, corpus, verbose=True)["target_ids"]
+    stored = tokenizing.tokenize_corpus(preprocessor.tokenizers(), corpus, verbose=True)[
+        "target_ids"
+    ]
     expected = preprocessor.target_tokenizer.encode(corpus.targets)
     assert isinstance(stored, StoredTokenIds)
     np.testing.assert_array_equal(stored.padded(rows), expected.padded(rows))

@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.text import noise, tokenizer_from_json
-from kerasmt.text.noise import PairNoise
-from kerasmt.text.vocabulary import learn_tokenizer
-from kerasmt.text.word_pairs import learn_word_pairs
 from kerasmt.tokens import marks
+from kerasmt.tokens.kinds import learn_tokenizer, tokenizer_from_json
+from kerasmt.training import noise
+from kerasmt.training.feeds import Batching, feed_of
+from kerasmt.training.inputs import Data
+from kerasmt.training.noise import PairNoise
+from kerasmt.training.word_pairs import learn_word_pairs
 from tests import small
 
 ANIMALS = {"horse": "cheval", "rabbit": "lapin", "sheep": "mouton", "snake": "serpent"}
@@ -125,7 +127,9 @@ def test_any_pair_takes_any_change(pair, change):
 def test_noise_is_new_in_each_epoch_and_a_function_of_the_seed_and_the_step():
     def targets(seed, steps):
         model = prose_model(seed=seed)
-        batches = model._training_batches(model._tokenized(CORPUS), len(CORPUS), None, False)
+        batches = feed_of(
+            model, Data(CORPUS), Batching(len(CORPUS), training=True, seed=model.seed)
+        ).batches
         drawn = [batches.batch(step) for step in steps]
         return [model.target_tokenizer.decode(batch["target_ids"][:1])[0] for batch in drawn]
 

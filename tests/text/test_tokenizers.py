@@ -5,8 +5,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import kerasmt
-from kerasmt.text.tokenizer import UNKNOWN
-from kerasmt.text.vocabulary import TOKENIZERS, learn_tokenizer
+from kerasmt.tokens.kinds import TOKENIZERS, learn_tokenizer
+from kerasmt.tokens.token_ids import UNKNOWN
 
 TEXT = ["L'école est là, n'est-ce pas ?", "Über мир, the cat sat.", "the dog sat on the cat"]
 

@@ -4,12 +4,12 @@ import sys
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import kerasmt
-from kerasmt.kernels import xla
-from kerasmt.training import precision, update
+from kerasmt.cli.application import run
+from kerasmt.training import backend
 from tests import small
+from tests.small import tf
 
 pytestmark = pytest.mark.slow
 
@@ -18,9 +18,11 @@ CORPUS, VALIDATION = small.counting(60), small.counting(20, seed=1)
 
 def test_every_form_of_input_and_the_same_seed_give_the_same_model():
     sources, targets = CORPUS.sources, CORPUS.targets
-    dataset = tf.data.Dataset.from_tensor_slices((sources, targets))
+    pipeline = (
+        tf.data.Dataset.from_tensor_slices((sources, targets)).batch(7) if tf else iter(CORPUS)
+    )
     weights = []
-    for arguments in [(CORPUS,), (sources, targets), (dataset.batch(7),)]:
+    for arguments in [(CORPUS,), (sources, targets), (pipeline,)]:
         model = small.task("cho", cell="rnn", dropout=0.3)
         model.run_eagerly = True  # two steps are quicker than a trace
         model.fit(*arguments, batch_size=30, verbose=0)
@@ -106,10 +108,11 @@ def test_half_precision_trains_float32_weights_and_is_not_stored(name, dtype, tm
     assert keras.config.dtype_policy().name == "float32"
     model.save(tmp_path / "model.keras")
     opened = keras.saving.load_model(tmp_path / "model.keras")
-    assert opened.training_dtype == precision.training_policy(None)
+    assert opened.training_dtype == backend.BackendDevices().fastest_policy()
 
 
 @pytest.mark.parametrize("optimizer", ["auto", "sgd"])
+@pytest.mark.tensorflow
 def test_the_compiled_update_equals_the_plain_one(optimizer, monkeypatch):
     compiled, function = [], tf.function
 
@@ -126,9 +129,18 @@ def test_the_compiled_update_equals_the_plain_one(optimizer, monkeypatch):
     monkeypatch.setattr(tf, "function", watched)
     plain = trained()
     assert not any(compiled)
-    monkeypatch.setattr(update, "_FEWEST_WEIGHTS_TO_COMPILE", 0)
+    monkeypatch.setattr("kerasmt.training.tensorflow_step._FEWEST_WEIGHTS_TO_FUSE", 0)
     small.assert_same_weights(trained(), plain, tolerance=1e-5)
-    assert any(compiled) or xla.has_gpu()
+    assert any(compiled)
+
+
+def test_automatic_epochs_are_those_of_the_command(tmp_path, capsys):
+    (tmp_path / "text").write_text("\n".join(CORPUS.targets))
+    line = f"train --model feedforward --train {tmp_path}/text --output {tmp_path}/run"
+    assert run([*line.split(), "--set", "hidden_dim=4"]) == 0
+    epochs = len(small.task("feedforward").fit(CORPUS.targets, epochs="auto", verbose=0).epoch)
+    assert f"Epoch {epochs}/{epochs}" in capsys.readouterr().err
+    assert epochs == 40
 
 
 def test_fine_tuning_on_a_few_pairs_ends_early_and_leaves_other_words_alone(preset):

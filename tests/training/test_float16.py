@@ -3,12 +3,11 @@
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import kerasmt
 from kerasmt.callbacks import Resume
 from kerasmt.cli.application import run
-from kerasmt.tasks import task
+from kerasmt.training.backend import BackendDevices
 from kerasmt.training.optimizer import innermost
 from tests import small
 
@@ -34,7 +33,7 @@ def test_a_checkpoint_and_a_keras_file_open_in_the_other_type(first, then, tmp_p
     assert trained(then, tmp_path, 2).optimizer.iterations == 4
 
     model.save(tmp_path / "a.keras")
-    monkeypatch.setattr(task, "training_policy", lambda _: then)
+    monkeypatch.setattr(BackendDevices, "policy", lambda *_: then)
     opened = keras.saving.load_model(tmp_path / "a.keras")
     small.assert_same_weights(innermost(opened.optimizer).variables, expected)
     opened.fit(TEXT, batch_size=30, verbose=0)
@@ -54,7 +53,7 @@ def test_the_command_resumes_in_float16_and_then_without_it(tmp_path, monkeypatc
 
 
 def test_an_overflow_on_one_replica_skips_the_step_on_all():
-    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+    with small.replicas(2):
         model = small.task("feedforward", dtype="mixed_float16")
         model.compile(keras.optimizers.SGD(0.1))
     before = model.get_weights()

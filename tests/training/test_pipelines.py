@@ -1,29 +1,29 @@
 """`tf.data`, `PyDataset`s and generators keep Keras's contract."""
 
 import itertools
+import random
 import signal
 
 import keras
 import numpy as np
 import pandas
 import pytest
-import tensorflow as tf
 
 import kerasmt
 from kerasmt.callbacks import Resume
 from tests import small
+from tests.small import tf
 
 pytestmark = pytest.mark.slow
 
 CORPUS = small.counting(24)
 SOURCES, TARGETS = CORPUS.sources, CORPUS.targets
-STRINGS = (tf.TensorSpec([], tf.string),) * 2
 
 
 def eager(name="rctm1", **options):
     model = small.task(name, **options)
     model.compile(
-        keras.optimizers.SGD(0.5), run_eagerly=True
+        keras.optimizers.SGD(0.5), run_eagerly=bool(tf)
     )  # a few steps are quicker than a trace
     return model
 
@@ -47,16 +47,19 @@ class Pairs(keras.utils.PyDataset):
         self.epochs_ended += 1
 
 
+@pytest.mark.tensorflow
 def test_a_pipeline_is_read_in_each_epoch_and_keeps_its_batches():
     reads, model, pairs = [], eager(), Pairs()
     dataset = tf.data.Dataset.from_generator(
-        lambda: reads.append(1) or iter(CORPUS), output_signature=STRINGS
+        lambda: reads.append(1) or iter(CORPUS),
+        output_signature=(tf.TensorSpec([], tf.string),) * 2,
     )
     assert steps_of(model, dataset.batch(100), epochs=3) == 3 == len(reads)
     assert steps_of(model, dataset.batch(5)) == 5
     assert steps_of(model, pairs, epochs=2) == 4 == 2 * pairs.epochs_ended
 
 
+@pytest.mark.tensorflow
 def test_every_form_of_element_gives_the_updates_of_the_same_batches_of_a_corpus():
     model, pairs = eager(), CORPUS.to_dataset()
     start, preprocess = model.get_weights(), model.preprocessor
@@ -73,8 +76,6 @@ def test_every_form_of_element_gives_the_updates_of_the_same_batches_of_a_corpus
         pairs.map(preprocess).ragged_batch(12),
         pairs.batch(12).map(lambda e, f: (e[:, None], f[:, None])),
         pairs.batch(12).map(lambda e, f: ({"source": e}, f)),
-        Pairs(),
-        (Pairs()[index] for index in range(2)),
         (preprocess(*Pairs()[index]) for index in range(2)),
     ]
     for form in forms:
@@ -84,6 +85,7 @@ def test_every_form_of_element_gives_the_updates_of_the_same_batches_of_a_corpus
 
 
 @pytest.mark.parametrize("name", ["rctm1", "rctm2"])
+@pytest.mark.tensorflow
 def test_a_weight_multiplies_its_pair_s_loss(name):
     model, weights = eager(name), np.arange(24.0)
     tokens = sum(len(target.split()) + 1 for target in TARGETS)
@@ -100,6 +102,7 @@ def test_a_weight_multiplies_its_pair_s_loss(name):
     small.assert_same_weights(model.get_weights(), before)
 
 
+@pytest.mark.tensorflow
 def test_an_endless_pipeline_needs_steps_and_is_read_little_further():
     model, drawn = eager(), itertools.count()
     assert steps_of(model, CORPUS.to_dataset().repeat().batch(5), steps_per_epoch=2, epochs=2) == 4
@@ -131,6 +134,7 @@ def test_a_wrong_element_is_refused(element, message):
         eager().fit(iter([element]), steps_per_epoch=1, verbose=0)
 
 
+@pytest.mark.tensorflow
 def test_the_schedule_spans_a_pipeline_of_unknown_length():
     model, progress = small.task("feedforward"), []
     watch = keras.callbacks.LambdaCallback(
@@ -145,6 +149,7 @@ def test_the_schedule_spans_a_pipeline_of_unknown_length():
     )
 
 
+@pytest.mark.tensorflow
 def test_a_pipeline_that_repeats_itself_resumes_exactly(tmp_path):
     def run(folder, stop_at=None):
         def stop(batch, logs):
@@ -162,6 +167,7 @@ def test_a_pipeline_that_repeats_itself_resumes_exactly(tmp_path):
     small.assert_same_weights(run(tmp_path / "a"), run(tmp_path / "b"))
 
 
+@pytest.mark.tensorflow
 def test_a_corpus_s_checkpoint_takes_a_pipeline_only_of_the_same_text(tmp_path):
     def fit(data, epochs):
         eager().fit(data, epochs=epochs, callbacks=[Resume(tmp_path)], verbose=0)
@@ -172,10 +178,64 @@ def test_a_corpus_s_checkpoint_takes_a_pipeline_only_of_the_same_text(tmp_path):
     fit(CORPUS.to_dataset(), 2)
 
 
+class Drawn(keras.utils.PyDataset):
+    """Other pairs of a corpus at every reading, for ever."""
+
+    num_batches = None
+
+    def __init__(self, corpus):
+        super().__init__()
+        self.corpus = corpus
+
+    def __getitem__(self, index):
+        pairs = [self.corpus[random.randrange(len(self.corpus))] for _ in range(500)]
+        return tuple(map(list, zip(*pairs, strict=True)))
+
+
+def batches_of(corpus):
+    return (([source], [target]) for source, target in itertools.cycle(corpus))
+
+
+LONG, OTHER = (small.counting(20_000, seed, longest=12) for seed in (0, 1))
+OTHER = kerasmt.ParallelCorpus((source, f"un {target}") for source, target in OTHER)
+
+
+@pytest.mark.parametrize("pipeline", [Drawn, batches_of, iter])
+def test_a_pipeline_resumes_only_its_own_run(pipeline, tmp_path):
+    def fit(data, epochs):
+        model, resume = eager(), [Resume(tmp_path)]
+        model.fit(data, epochs=epochs, steps_per_epoch=1, callbacks=resume, verbose=0)
+        return int(model.optimizer.iterations)
+
+    random.seed(0)
+    fit(pipeline(LONG), 1)
+    with pytest.raises(ValueError, match="other settings: corpus"):
+        fit(pipeline(OTHER), 2)
+    assert fit(pipeline(LONG), 2) == 2
+
+
+@pytest.mark.parametrize("pipeline", [Drawn, batches_of])
+def test_a_corpus_s_checkpoint_refuses_an_endless_pipeline(pipeline, tmp_path, monkeypatch):
+    monkeypatch.setattr("kerasmt.training.identity.MOST_TO_REPLAY", 100)
+    options = {"steps_per_epoch": 1, "callbacks": [Resume(tmp_path)], "verbose": 0}
+    eager().fit(CORPUS, **options)
+    with pytest.raises(ValueError, match="other settings: corpus"):
+        eager().fit(pipeline(CORPUS), epochs=2, **options)
+
+
+def test_a_py_dataset_and_a_generator_give_the_updates_of_a_corpus():
+    models = [eager() for _ in range(3)]
+    forms = (CORPUS, 12), (Pairs(), None), ((Pairs()[index] for index in range(2)), None)
+    for model, (form, batch_size) in zip(models, forms, strict=True):
+        model.fit(form, batch_size=batch_size, shuffle=False, verbose=0)
+        small.assert_same_weights(model.get_weights(), models[0].get_weights(), 1e-6)
+
+
+@pytest.mark.tensorflow
 def test_replicas_share_a_pipeline_s_batches():
     dataset = tf.data.Dataset.from_tensor_slices((SOURCES, TARGETS, np.arange(24.0) / 10)).batch(23)
     alone = eager()
-    with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
+    with small.replicas(2):
         shared = small.task("rctm1")
         shared.compile(keras.optimizers.SGD(0.5))
     for model in (alone, shared):
@@ -185,6 +245,7 @@ def test_replicas_share_a_pipeline_s_batches():
 
 def test_short_fits_in_a_loop_go_through_the_corpus():
     model, seen = eager(), []
+    model.run_eagerly = True
     step = model.train_step
     model.train_step = lambda data: (
         seen.extend(model.target_tokenizer.decode(data[1])) or step(data)
@@ -194,6 +255,7 @@ def test_short_fits_in_a_loop_go_through_the_corpus():
     assert sorted(seen) == sorted(TARGETS)
 
 
+@pytest.mark.tensorflow
 def test_predict_takes_the_rows_of_a_table_or_refuses_it(translator):
     frame, expected = (
         pandas.DataFrame({"source": SOURCES, "target": TARGETS}),

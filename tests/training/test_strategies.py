@@ -5,26 +5,25 @@ import functools
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 
 import kerasmt
 from tests import small
+from tests.small import tf
 
 pytestmark = pytest.mark.slow
 
 CORPUS = small.counting(17, longest=9)  # batches of 8, 8 and 1
 
 
-def mirrored(replicas):
-    """A new one each time, as when a notebook's cell is run again."""
-    return tf.distribute.MirroredStrategy([f"CPU:{index}" for index in range(replicas)])
-
-
 def three_steps(name, optimizer, replicas=1, parts=1, dtype="float32"):
-    with (mirrored(replicas) if replicas > 1 else tf.distribute.get_strategy()).scope():
+    with small.replicas(replicas):
         model = small.task(name, CORPUS, dtype=dtype)
         chosen = keras.optimizers.SGD(1.0, global_clipnorm=0.05) if optimizer == "sgd" else "auto"
-        model.compile(chosen, gradient_accumulation_steps=parts, run_eagerly=replicas * parts == 1)
+        model.compile(
+            chosen,
+            gradient_accumulation_steps=parts,
+            run_eagerly=bool(tf) and replicas * parts == 1,
+        )
     before, text = model.get_weights(), small.text_for(model, CORPUS)
     validation = text if name == "feedforward" else None
     logs = model.fit(text, validation_data=validation, batch_size=8 // parts, verbose=0).history
@@ -64,14 +63,18 @@ def test_replicas_in_float16_stay_close_to_one_device_in_float32():
 
 
 def test_a_model_from_a_strategy_opens_translates_and_exports_without_one(tmp_path):
-    with mirrored(2).scope():
+    with small.replicas(2):
         model = small.task("cho", CORPUS, cell="rnn", dropout=0.2)
     callbacks = [kerasmt.callbacks.Bleu(CORPUS), kerasmt.callbacks.Resume(tmp_path / "run")]
     model.fit(CORPUS, callbacks=callbacks, verbose=0)
     model.save(tmp_path / "model.keras")
-    model.export(tmp_path / "export")
     expected = model.translate(CORPUS.sources)
     assert keras.saving.load_model(tmp_path / "model.keras").translate(CORPUS.sources) == expected
+    if not tf:
+        with pytest.raises(ImportError, match="Exporting needs TensorFlow"):
+            model.export(tmp_path / "export")
+        return
+    model.export(tmp_path / "export")
     loaded = tf.saved_model.load(tmp_path / "export")
     served = loaded.serve(tf.constant(CORPUS.sources))
     assert [text.decode() for text in served["translation"].numpy()] == expected

@@ -4,10 +4,11 @@ import keras
 import keras_hub
 import numpy as np
 import pytest
-import tensorflow as tf
+from keras import ops
 
 import kerasmt
 from tests import small
+from tests.small import tf
 
 pytestmark = pytest.mark.slow
 
@@ -15,10 +16,7 @@ CORPUS = small.counting(17)
 
 
 def trained(kind=kerasmt.Translator, rate=0.5, name="rctm2", replicas=1, **options):
-    devices = [f"CPU:{index}" for index in range(replicas)]
-    with (
-        tf.distribute.MirroredStrategy(devices) if replicas > 1 else tf.distribute.get_strategy()
-    ).scope():
+    with small.replicas(replicas):
         plain = small.task(name)
         model = kind(plain.backbone, plain.preprocessor, seed=0, dtype="float32")
         model.compile(keras.optimizers.SGD(rate), **{"label_smoothing": 0.1} | options)
@@ -52,16 +50,18 @@ def test_compute_loss_is_what_is_minimised(stock, replicas):
     assert logs == pytest.approx(stock[1] | {"loss": 2 * stock[1]["loss"]}, rel=1e-5)
 
 
+@pytest.mark.tensorflow
 def test_a_keras_style_train_step_gives_the_stock_update(stock):
     model, logs = trained(KerasStyle)
-    small.assert_same_weights(model.get_weights(), stock[0].get_weights(), 1e-5)
     assert logs == pytest.approx({"loss": stock[1]["loss"]}, rel=1e-5)
+    for each in (model, trained(KerasStyle, replicas=2)[0]):
+        small.assert_same_weights(each.get_weights(), stock[0].get_weights(), 1e-5)
 
 
 def test_a_step_may_add_to_the_logs(stock):
     class Counting(kerasmt.Translator):
         def train_step(self, data):
-            return super().train_step(data) | {"tokens": tf.reduce_sum(data[2])}
+            return super().train_step(data) | {"tokens": ops.sum(data[2])}
 
     tokens = sum(len(target.split()) + 1 for target in CORPUS.targets)
     assert trained(Counting)[1] == pytest.approx(stock[1] | {"tokens": tokens})
@@ -88,7 +88,7 @@ def test_a_metric_that_takes_logits_gets_them():
     model.compile(
         metrics=[keras_hub.metrics.Perplexity(from_logits=True, name="theirs"), "accuracy"]
     )
-    logs = model.evaluate(CORPUS, verbose=0, return_dict=True)
+    logs = model.evaluate(CORPUS, batch_size=len(CORPUS), verbose=0, return_dict=True)
     assert logs["theirs"] == pytest.approx(model.perplexity(CORPUS), rel=1e-4)
     with pytest.raises(ValueError, match="needs probabilities"):
         model.compile(
@@ -114,7 +114,7 @@ def test_rctm2_has_its_true_loss_under_a_stock_loss(stock, loss):
 
 def test_a_loss_that_returns_one_mean_is_right_for_rctm2_too():
     def mean(labels, probabilities):
-        return -tf.reduce_mean(tf.math.log(tf.gather(probabilities, labels, batch_dims=1)))
+        return -ops.mean(ops.log(ops.take_along_axis(probabilities, labels[:, None], axis=1)))
 
     logs = trained(loss=mean, label_smoothing=None, run_eagerly=True)[1]
     assert logs["loss"] == pytest.approx(np.log(logs["perplexity"]), rel=1e-4)
@@ -123,7 +123,7 @@ def test_a_loss_that_returns_one_mean_is_right_for_rctm2_too():
 def test_a_share_that_is_all_filler_does_not_spoil_a_mean_of_one_s_own():
     class Dividing(kerasmt.Translator):
         def compute_loss(self, x, y, y_pred, sample_weight):
-            return -tf.reduce_sum(y_pred[:, :, 2] * sample_weight) / tf.reduce_sum(sample_weight)
+            return -ops.sum(y_pred[:, :, 2] * sample_weight) / ops.sum(sample_weight)
 
     whole, parts = (
         trained(Dividing, name="rctm1", gradient_accumulation_steps=n)[0] for n in (1, 20)
@@ -131,6 +131,7 @@ def test_a_share_that_is_all_filler_does_not_spoil_a_mean_of_one_s_own():
     small.assert_same_weights(parts.get_weights(), whole.get_weights(), 1e-5)
 
 
+@pytest.mark.tensorflow
 def test_a_step_that_reports_keras_s_metrics_learns_also_where_float16_is_the_default():
     class Reporting(KerasStyle):
         def train_step(self, data):
@@ -139,9 +140,9 @@ def test_a_step_that_reports_keras_s_metrics_learns_also_where_float16_is_the_de
             return {metric.name: metric.result() for metric in self.metrics}
 
     plain = small.task("rctm1")
-    with pytest.warns(UserWarning, match="trains in float32"):
-        model = Reporting(plain.backbone, plain.preprocessor, dtype="mixed_float16")
+    model = Reporting(plain.backbone, plain.preprocessor, dtype="mixed_float16")
     model.compile(keras.optimizers.SGD(0.5), metrics=["accuracy"])
-    logs = model.fit(CORPUS, epochs=3, verbose=0).history
+    with pytest.warns(UserWarning, match="trains in float32"):
+        logs = model.fit(CORPUS, epochs=3, verbose=0).history
     assert logs["loss"][-1] < 0.95 * logs["loss"][0]
     assert logs["accuracy"][-1] > 0

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import kerasmt
-from kerasmt.training import loop, progress
+from kerasmt.training import callback_order, progress
 from tests import small
 
 pytestmark = pytest.mark.slow
@@ -64,6 +64,7 @@ def test_a_long_epoch_prints_logs_and_validates_as_it_goes(tmp_path, capsys, mon
     small.assert_same_weights(model.get_weights(), unwatched.get_weights())
 
 
+@pytest.mark.tensorflow
 def test_tensorboard_works_or_its_extra_is_named(tmp_path, monkeypatch):
     model, board = (
         small.task("feedforward"),
@@ -71,6 +72,6 @@ def test_tensorboard_works_or_its_extra_is_named(tmp_path, monkeypatch):
     )
     model.fit(TEXT, validation_data=TEXT, callbacks=[board], verbose=0)
     assert {path.parent.name for path in tmp_path.rglob("events.*")} == {"train", "validation"}
-    monkeypatch.setattr(loop, "has_tensorboard", lambda: False)
+    monkeypatch.setattr(callback_order, "has_tensorboard", lambda: False)
     with pytest.raises(ImportError, match=r"kerasmt\[tensorboard\]"):
         model.fit(TEXT, callbacks=[board])

@@ -9,7 +9,7 @@ import pytest
 from tests import small
 from tests.training import two_workers
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.tensorflow]
 
 
 def own_network():

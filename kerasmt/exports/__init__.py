@@ -1,0 +1,1 @@
+"""SavedModels and ONNX exports. Making either needs TensorFlow."""
