@@ -1,9 +1,10 @@
 """How well `clean` finds spoilt pairs, what that does for a model, and how it scales.
 
-python -m benchmarks.cleaning [planted] [multi30k] [scale]
+python -m benchmarks.cleaning [planted] [few] [multi30k] [scale]
 """
 
 import argparse
+import functools
 import json
 import random
 import sys
@@ -12,6 +13,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from statistics import mean
 
 import kerasmt
 from benchmarks.children import measure
@@ -25,7 +27,11 @@ STEPS = 600
 
 
 def spoilt(
-    pairs: Sequence[Pair], foreign: Sequence[str], share: float, seed: int = 0
+    pairs: Sequence[Pair],
+    foreign: Sequence[str],
+    share: float,
+    faults: Sequence[str] = FAULTS,
+    seed: int = 0,
 ) -> tuple[list[Pair], list[str]]:
     """The pairs with that share spoilt in each way in turn, and what was done to each."""
     draw, changed, labels = random.Random(seed), list(pairs), [GOOD] * len(pairs)
@@ -41,16 +47,18 @@ def spoilt(
             (source, source),
             (source, other[1]),
         ]
-        changed[at], labels[at] = ways[turn % len(ways)], FAULTS[turn % len(ways)]
+        labels[at] = faults[turn % len(faults)]
+        changed[at] = ways[FAULTS.index(labels[at])]
     return changed, labels
 
 
 def removed_shares(pairs: list[Pair], labels: list[str]) -> dict[str, float]:
     kept = set(kerasmt.ParallelCorpus(pairs).clean())
     gone = Counter(label for pair, label in zip(pairs, labels, strict=True) if pair not in kept)
-    return {label: 100 * gone[label] / labels.count(label) for label in (*FAULTS, GOOD)}
+    return {label: 100 * gone[label] / labels.count(label) for label in sorted(set(labels))}
 
 
+@functools.cache
 def german() -> list[str]:
     return kerasmt.datasets.multi30k("en", "de").train.targets
 
@@ -60,6 +68,28 @@ def planted() -> dict[str, dict[str, float]]:
     news = list(dict.fromkeys([*text.news(2009), *text.news(2010)]))[:4000]
     shares = removed_shares(*spoilt(news, german(), 0.1))
     return {label: {"Per cent removed": share} for label, share in shares.items()}
+
+
+def few() -> dict[str, dict[str, float]]:
+    """Small corpora with one pair in forty misaligned, five times over. None chose a threshold."""
+    folder = text.data_folder()
+    corpora = {
+        "News and Wikipedia (PUD)": kerasmt.read_parallel(
+            folder / "general/pud.en.bz2", folder / "general/pud.fr.bz2"
+        ),
+        "newstest2012": text.news(2012)[:500],
+        "English-Hausa news (MAFAND's test set)": kerasmt.read_parallel(
+            folder / "mafand/en-hau.test.jsonl.gz"
+        ),
+        "English-German captions (Multi30k)": kerasmt.datasets.multi30k("en", "de").train[:2000],
+    }
+    rows = {}
+    for name, corpus in corpora.items():
+        pairs = list(corpus)
+        runs = [removed_shares(*spoilt(pairs, german(), 0.025, FAULTS[-1:], n)) for n in range(5)]
+        shares = {f"% of {label}": mean(run[label] for run in runs) for label in runs[0]}
+        rows[name] = {"Pairs": len(pairs), **shares}
+    return rows
 
 
 def multi30k() -> dict[str, dict[str, float]]:
@@ -106,7 +136,7 @@ def scale() -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    measures = {each.__name__: each for each in (planted, multi30k, scale)}
+    measures = {each.__name__: each for each in (planted, few, multi30k, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="*", help=", ".join(measures))
     for name in parser.parse_args().measures or measures:

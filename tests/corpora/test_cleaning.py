@@ -39,6 +39,40 @@ def test_news_with_a_tenth_spoilt(real_data):
     assert min(shares.values()) >= 95
 
 
+def test_a_few_misaligned_pairs_are_found_in_small_corpora_of_any_kind(real_data):
+    for name, row in cleaning.few().items():
+        assert row["% of misaligned"] > 50, name
+
+
+def test_captions_with_rare_words_are_not_in_a_wrong_language(real_data):
+    captions = kerasmt.datasets.multi30k("en", "de").train[:2000]
+    assert len(captions.clean()) >= len(captions) - 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_words_that_occur_once_hide_no_misaligned_pair(invented, seed):
+    draw = random.Random(seed)
+
+    def with_rare_words(text):
+        rare = ("".join(draw.choices("aeioubdgklmnprst", k=5)) for _ in range(6))
+        return " ".join([text, *rare])
+
+    pairs = [tuple(map(with_rare_words, pair)) for pair in invented[0][:600]]
+    shares = cleaning.removed_shares(*cleaning.spoilt(pairs, invented[1], 0.025, ["misaligned"]))
+    assert shares["misaligned"] > 50
+    assert shares["good"] < 2
+
+
+def test_odd_words_among_common_ones_are_not_another_language(invented):
+    draw = random.Random(0)
+    odd = [
+        tuple(f"{text} {''.join(draw.choices('cfhjqvwxyz', k=14))}" for text in pair)
+        for pair in invented[0][:20]
+    ]
+    corpus = kerasmt.ParallelCorpus([*odd, *invented[0][len(odd) :]])
+    assert set(odd) <= set(corpus.clean(keep="unrelated"))
+
+
 FAULTY = {
     "blank": ("Yes.", " "),
     "duplicate": ("Good  night.", "Bonne nuit."),

@@ -1,7 +1,9 @@
 """Which texts are not in their side's language, by a model of each side's letters."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +18,7 @@ _LEAST_CONTRAST = 0.25  # nats a letter, below which the two sides are one langu
 _LEAST_EVIDENCE = 12.0  # nats
 _ONE_ODD_WORD = 15.0  # nats
 _DOUBTFUL, _FOREIGN = -1.5, -4.0  # standard deviations
+_FEW_KNOWN_WORDS = 0.4  # of the share that a usual text has
 
 
 def _telling_words(text: str) -> str:
@@ -29,7 +32,7 @@ class _Letters:
     """The n-grams that end at each letter of some texts, hashed."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        spelt = [f"{_telling_words(text)} " for text in texts]
+        self.spelt = spelt = [f"{_telling_words(text)} " for text in texts]
         self.lengths = np.array(list(map(len, spelt)))
         self.texts = np.repeat(np.arange(len(spelt), dtype=np.int32), self.lengths)
         codes = np.frombuffer("".join(spelt).encode("utf-32-le"), np.uint32)
@@ -71,9 +74,24 @@ class _Side:
             means = self.model.log_probs(letters, trusted)
             self._usual = np.median(means)
             self._spread = 1.4826 * np.median(np.abs(means - self._usual) / _noise(letters))
-            trusted = self.deviations(means, letters) > _DOUBTFUL
+            trusted = self._deviations(means, letters) > _DOUBTFUL
+        # Foreign texts would vouch for each other's words, so only the better half lends its own.
+        lends = means >= self._usual
+        self._words = Counter(w for text in compress(letters.spelt, lends) for w in {*text.split()})
+        self._usually_known = np.median(list(map(self._known, letters.spelt[:5000], lends)))
 
-    def deviations(self, means: np.ndarray, letters: _Letters) -> np.ndarray:
+    def _known(self, text: str, lent_its_own: bool = False) -> float:
+        words = text.split()
+        return sum(self._words[word] > lent_its_own for word in words) / max(len(words), 1)
+
+    def are_foreign(self, means: np.ndarray, letters: _Letters) -> np.ndarray:
+        """Rare words spell oddly too, but they stand among the language's common ones."""
+        odd = self._deviations(means, letters) < _FOREIGN
+        known = np.array([self._known(text) for text in compress(letters.spelt, odd)])
+        odd[np.flatnonzero(odd)] = known <= _FEW_KNOWN_WORDS * self._usually_known
+        return odd
+
+    def _deviations(self, means: np.ndarray, letters: _Letters) -> np.ndarray:
         """One odd word does not make a short text foreign, so each is forgiven a few nats."""
         forgiven = means + _ONE_ODD_WORD / letters.lengths
         return (forgiven - self._usual) / (max(self._spread, 0.08) * _noise(letters))
@@ -106,6 +124,6 @@ class Languages:
             self._sides, letters, self._means(letters), strict=True
         ):
             against.append((other - own) * texts.lengths * self._differ)
-            foreign |= (side.deviations(own, texts) < _FOREIGN) | (against[-1] > _LEAST_EVIDENCE)
+            foreign |= side.are_foreign(own, texts) | (against[-1] > _LEAST_EVIDENCE)
         swapped = (np.minimum(*against) > 0) & (np.add(*against) > _LEAST_EVIDENCE / 2)
         return swapped, foreign & ~swapped

@@ -15,19 +15,25 @@ import numpy as np
 
 from kerasmt.corpora.storage import Pair
 
+Stems = tuple[list[str], list[str]]  # of a source and of its target
+
 MOST_PAIRS = 50_000  # to learn from, so that a count fits in 16 bits
 
 _STEMS = 6000  # a side
 _MOST_WORDS = 80
 _PAIRS_AT_ONCE = 500
+_MOST_TO_CALIBRATE = 15_000
 _STEM = re.compile(
     r"([\u2e80-\u9fff]|[\u0e00-\u17ff]{1,2})|([^\W\u2e80-\u9fff]{1,5})[^\W\u2e80-\u9fff]*|([?!:(%])"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _DICE_BOUNDS = np.array([0.01, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 1.01])
 _COUNT_BOUNDS = 2 ** np.arange(0, 16)
-_KINDS = (len(_DICE_BOUNDS) + 1) * (len(_COUNT_BOUNDS) + 1)
+_BINS = (len(_DICE_BOUNDS) + 1) * (len(_COUNT_BOUNDS) + 1)
 _MOST_UNRELATED = 0.6  # beyond this share, it is the method that has failed
+# A few unrelated pairs say little of their share. So the threshold always catches this much of the
+# shuffled pairs, unless that would take more than this much of the corpus.
+_LEAST_RECALL, _MOST_DOUBTED = 0.75, 0.03
 
 
 def _stems(text: str) -> list[str]:
@@ -42,6 +48,11 @@ class _Words:
         self.lengths = np.array(list(map(len, texts)))
         self.pairs = np.repeat(np.arange(len(texts)), self.lengths)
         self.ids = np.array([ids.get(stem, 0) for text in texts for stem in text], np.int32)
+
+    def within(self, other: "_Words") -> np.ndarray:
+        """Which of the words that count are also in the other's text of the same number."""
+        mine, theirs = (words.pairs * (_STEMS + 1) + words.ids for words in (self, other))
+        return np.isin(mine, theirs, kind="table") & (self.ids > 0)
 
 
 def _cells(sources: _Words, targets: _Words) -> tuple[np.ndarray, np.ndarray]:
@@ -66,49 +77,45 @@ class Relatedness:
             rows, columns = _cells(sources, targets)
             np.add.at(self._together, (sources.ids[rows], targets.ids[columns]), np.uint16(1))
         self._together[0], self._together[:, 0] = 0, 0
-        self._calibrate(stems)
+        self._calibrate(stems[:: 1 + len(stems) // _MOST_TO_CALIBRATE])
 
-    def _sides(self, stems: Sequence[tuple[list[str], list[str]]]) -> list[_Words]:
+    def _sides(self, stems: Sequence[Stems]) -> list[_Words]:
         return list(map(_Words, zip(*stems, strict=True), self._ids))
 
-    def _kinds(
-        self,
-        stems: Sequence[tuple[list[str], list[str]]],
-        words_seen: np.ndarray,
-        pairs_seen: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each word of both sides: its pair, and a class of its count and its best partner."""
+    def _bins(self, stems: list[Stems], *left_out: list[Stems]) -> tuple[np.ndarray, np.ndarray]:
+        """For each word of both sides: its pair, and a bin for its count and its best partner.
+
+        A pair must not vouch for itself, so `left_out` has the counted pairs that it was made of.
+        """
         found = []
         for start in range(0, len(stems), _PAIRS_AT_ONCE):
             part = stems[start : start + _PAIRS_AT_ONCE]
             sides = self._sides(part)
             places = _cells(*sides)
-            counts = [
-                np.maximum(counts[side.ids] - words_seen[start + side.pairs], 0)
-                for counts, side in zip(self._counts, sides, strict=True)
-            ]
+            counts = [counts[side.ids] for counts, side in zip(self._counts, sides, strict=True)]
             together = self._together[sides[0].ids[places[0]], sides[1].ids[places[1]]]
-            together = together.astype(np.float32) - pairs_seen[start + sides[0].pairs][places[0]]
-            dice = 2 * together / (counts[0][places[0]] + counts[1][places[1]] + 1)
+            for pairs in left_out:
+                own = list(map(_Words.within, sides, self._sides(pairs[start : start + len(part)])))
+                counts = [counts[0] - own[0], counts[1] - own[1]]
+                together -= own[0][places[0]] & own[1][places[1]]
+            dice = together / (counts[0][places[0]] + counts[1][places[1]] + 1) * 2
             for at, side in enumerate(sides):
                 best = np.zeros(len(side.ids), np.float32)
                 np.maximum.at(best, places[at], dice)
                 shared = ((stem in pair[1 - at]) for pair in part for stem in pair[at])
                 best[np.fromiter(shared, bool, len(best))] = 2  # a name, a number or a cognate
-                kind = np.digitize(counts[at], _COUNT_BOUNDS) * (len(_DICE_BOUNDS) + 1)
-                found.append((start + side.pairs, kind + np.digitize(best, _DICE_BOUNDS)))
-        pairs, kinds = map(np.concatenate, zip(*found, strict=True))
-        return pairs, kinds
+                row = np.digitize(counts[at], _COUNT_BOUNDS) * (len(_DICE_BOUNDS) + 1)
+                found.append((start + side.pairs, row + np.digitize(best, _DICE_BOUNDS)))
+        pairs, bins = map(np.concatenate, zip(*found, strict=True))
+        return pairs, bins
 
-    def _calibrate(self, stems: list[tuple[list[str], list[str]]]) -> None:
+    def _calibrate(self, stems: list[Stems]) -> None:
         """Take the threshold at which, going by the shuffled pairs, half of what goes is wrong."""
-        count, seen = len(stems), np.ones(len(stems), np.float32)
-        lengths = np.array([len(target) for _, target in stems])
-        order = np.argsort(lengths + np.random.default_rng(0).random(count))
-        shuffled = [
-            (stems[a][0], stems[b][1]) for a, b in zip(order, np.roll(order, 1), strict=True)
-        ]
-        real, false = self._kinds(stems, seen, seen), self._kinds(shuffled, seen, 0 * seen)
+        count, draws = len(stems), np.random.default_rng(0).random(len(stems))
+        stems = [stems[at] for at in np.argsort([len(target) for _, target in stems] + draws)]
+        alike = stems[1:] + stems[:1]
+        shuffled = [(one[0], other[1]) for one, other in zip(stems, alike, strict=True)]
+        real, false = self._bins(stems, stems), self._bins(shuffled, stems, alike)
         by_chance, kept = _shares(false[1]), np.ones(count, bool)
         for _ in range(2):
             self._evidence = np.log(_shares(real[1][kept[real[0]]]) / by_chance).ravel()
@@ -117,18 +124,20 @@ class Relatedness:
             ranked = np.sort(scores)
             wrong = share * np.searchsorted(np.sort(chance), ranked, side="right")
             gains = 2 * wrong - np.arange(1, count + 1)
-            self._threshold = min(ranked[gains.argmax()], 0) if gains.max() > 0 else -np.inf
+            least = min(np.quantile(chance, _LEAST_RECALL), np.quantile(scores, _MOST_DOUBTED))
+            self._threshold = min(max(ranked[gains.argmax()], least), 0)
             self.can_tell = bool(share < _MOST_UNRELATED)
             kept = scores >= self._threshold
 
     def judge(self, pairs: Sequence[Pair], in_sample: np.ndarray) -> np.ndarray:
         """Which pairs are unrelated."""
-        stems, seen = [(_stems(e), _stems(f)) for e, f in pairs], in_sample.astype(np.float32)
-        owners, kinds = self._kinds(stems, seen, seen)
-        return np.bincount(owners, self._evidence[kinds], len(pairs)) < self._threshold
+        stems = [(_stems(source), _stems(target)) for source, target in pairs]
+        counted = [pair if seen else ([], []) for pair, seen in zip(stems, in_sample, strict=True)]
+        owners, bins = self._bins(stems, counted)
+        return np.bincount(owners, self._evidence[bins], len(pairs)) < self._threshold
 
 
-def _shares(kinds: np.ndarray) -> np.ndarray:
+def _shares(bins: np.ndarray) -> np.ndarray:
     """How often each grade of partner comes, among words that are equally common."""
-    counts = np.bincount(kinds, minlength=_KINDS).reshape(-1, len(_DICE_BOUNDS) + 1) + 2.0
+    counts = np.bincount(bins, minlength=_BINS).reshape(-1, len(_DICE_BOUNDS) + 1) + 2.0
     return counts / counts.sum(axis=1, keepdims=True)
