@@ -3,80 +3,32 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Sequence
 
-# Each line is one meaning, named by its first word. Accents are left off.
-_MEANINGS = """
-source src input original origine quelle ausgangstext origen
-target tgt trg output translation translated reference ref cible traduction ziel zieltext destino
-credits credit attribution licence license
-ar ara arabic arabe
-bg bul bulgarian
-bn ben bengali
-ca cat catalan catala
-cs ces czech cestina
-cy cym welsh cymraeg
-da dan danish dansk
-de deu ger german allemand deutsch aleman
-el ell greek grec
-en eng english anglais englisch ingles inglese engels
-eo epo esperanto
-es spa spanish espagnol spanisch espanol
-et estonian eesti
-eu eus basque euskara
-fa fas persian farsi
-fi fin finnish suomi
-fr fra fre french francais franzosisch frances francese frans
-ga gle irish gaeilge
-he heb hebrew
-hi hin hindi
-hr hrv croatian hrvatski
-hu hun hungarian magyar
-ind indonesian
-is isl icelandic
-it ita italian italien italienisch italiano
-ja jp jpn japanese japonais 日本語
-ko kor korean
-lt lit lithuanian
-lv lav latvian
-mr mar marathi
-nl nld dutch neerlandais nederlands
-no nb nor norwegian norsk
-pl pol polish polonais polski
-pt por portuguese portugais portugues
-ro ron romanian roumain romana
-ru rus russian russe russisch
-sk slk slovak
-sl slv slovenian slovene
-sr srp serbian
-sv swe swedish svenska
-sw swa swahili kiswahili
-ta tam tamil
-te tel telugu
-th tha thai
-tr tur turkish turkce
-uk ukr ukrainian
-ur urd urdu
-vi vie vietnamese
-zh zho cmn chinese chinois mandarin 中文
+# The first word of each entry is its meaning. Babel adds every language's English and French name.
+_NAMES = """
+source src input original origine quelle ausgangstext origen,
+target tgt trg output translation translated reference ref cible traduction ziel zieltext destino,
+credits credit attribution licence license,
+en englisch inglés inglese engels, fr französisch francés francese frans, de deutsch alemán,
+es español spanisch, it italiano italienisch, ru русский russisch, zh 中文 mandarin cmn,
+ar العربية, ca català, cs čeština, cy cymraeg, da dansk, et eesti, eu euskara, fa farsi, fi suomi,
+ga gaeilge, hi हिन्दी, hr hrvatski, hu magyar, ja 日本語 jp, ko 한국어, nl nederlands, no norsk nb,
+pl polski, pt português, ro română, sl slovene, sv svenska, tr türkçe, bn bengali
 """
-_MEANING_OF = {word: line.split()[0] for line in _MEANINGS.splitlines() for word in line.split()}
+# Most short words are some language's code, so only these are names wherever they stand.
+_COMMON_CODES = """
+ara bg bul ben cat ces cym dan deu ger el ell eng eo epo spa eus fas fin fra fre gle he heb hin
+hrv hun ind is isl ita jpn kor lt lit lv lav mr mar nld nor pol por ron rus sk slk slv sr srp swe
+sw swa ta tam te tel th tha tur uk ukr ur urd vi vie zho
+"""
 _FILLER = re.compile(
     r"(text|texte|sentence|sent|word|phrase|string|segment|term|line|lang|language|column|col)s?"
 )
-_REGION = re.compile(r"^([a-z]{2,3})[-_]([a-z]{2}|latn|cyrl|hans|hant)$", re.IGNORECASE)
+_TAG = re.compile(
+    r"([a-z]{2,3})([-_]([a-z]{2}|\d{3}|latn|cyrl|arab|deva|ethi|hans|hant))+", re.IGNORECASE
+)
+_BANTU_PREFIX = re.compile("^(isi|chi|ki|lu|se)(?=.{4})")  # Kiswahili is Swahili
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\s\"'»”)]*$")
-
-
-@functools.cache
-def _language_names() -> dict[str, str]:
-    """The other languages' names of one word, in English and in French, with their codes."""
-    import babel
-
-    names = (pair for locale in ("fr", "en") for pair in babel.Locale(locale).languages.items())
-    return {
-        words[0]: code for code, name in names if len(words := _words(name)) == 1 and len(name) > 3
-    }
 
 
 def is_sentence(cell: str) -> bool:
@@ -85,56 +37,68 @@ def is_sentence(cell: str) -> bool:
 
 def is_label(cell: str) -> bool:
     """Whether `cell` is short and bare enough to be the name of a column."""
-    return (
-        len(cell) <= 40
-        and len(cell.split()) <= 3
-        and any(map(str.isalpha, cell))
-        and not is_sentence(cell)
-    )
+    is_short = len(cell) <= 40 and len(cell.split()) <= 3
+    return is_short and any(map(str.isalpha, cell)) and not is_sentence(cell)
 
 
 def meaning(cell: str) -> str | None:
     """`source` for "Source text", `fr` for "Français" or "fr-FR", and None for a sentence."""
-    words = [word for word in _words(cell) if not _FILLER.fullmatch(word)]
-    meanings = [_MEANING_OF.get(word) or _language_names().get(word) for word in words]
-    return meanings[0] if meanings and all(meanings) else None
+    words = _telling_words(cell)
+    if words and all(map(_meaning_of, words)):
+        return _meaning_of(words[0])
+    return _meaning_of("".join(words)) if words else None
 
 
-def is_header(cells: Sequence[str]) -> bool:
-    """Two names must differ: "English, French" is a header, and "English, anglais" a pair."""
-    return len({_name(cell) for cell in cells} - {None}) >= 2
-
-
-def has_familiar_name(cells: Sequence[str]) -> bool:
-    """Whether a cell spells out a language or a role. Codes such as `no` and `it` are words too."""
-    return any(meaning(cell) and (len(cell.strip()) > 3 or cell == "en") for cell in cells)
-
-
-def are_language_codes(cells: Sequence[str]) -> bool:
-    """Most short words are some language's code, so a capital counts against one."""
+def language_code(cell: str) -> str | None:
+    """`ha` for `hau` or `text_ha`. It may be a word by chance, as `non` is."""
+    if not re.fullmatch("[a-z]{2,3}", code := " ".join(_telling_words(cell))):
+        return None
     import langcodes
 
-    return all(
-        re.fullmatch(r"[a-z]{2,3}([-_]\w{2,4})?", cell.strip())
-        and langcodes.tag_is_valid(cell.strip())
-        for cell in cells
-    )
+    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else None
 
 
-def _name(cell: str) -> str | None:
+def identity(cell: str) -> str | None:
     """Like `meaning`, but it tells `en-US` from `en-GB`, and knows "Text" and "Sentence 2"."""
+    name = cell.strip().lower()
+    if (_TAG.fullmatch(name) and meaning(cell)) or ("_" in name and language_code(cell)):
+        return name
     if known := meaning(cell):
-        return cell.strip().lower() if _REGION.match(cell.strip()) else known
-    words = [word for word in _words(cell) if not _FILLER.fullmatch(word)]
-    if _words(cell) and all(map(str.isdecimal, words)):
-        return " ".join(["text", *words])
-    return None
+        return known
+    words = _telling_words(cell)
+    return " ".join(["text", *words]) if _words(cell) and all(map(str.isdecimal, words)) else None
+
+
+def _meaning_of(word: str) -> str | None:
+    if word in _COMMON_CODES.split():
+        return language_code(word)
+    known = _listed().get(word) or _language_names().get(word)
+    return known or _language_names().get(_BANTU_PREFIX.sub("", word))
+
+
+@functools.cache
+def _listed() -> dict[str, str]:
+    entries = map(str.split, _NAMES.split(","))
+    return {"".join(_words(name)): names[0] for names in entries for name in names}
+
+
+@functools.cache
+def _language_names() -> dict[str, str]:
+    import babel
+
+    names = (pair for locale in ("fr", "en") for pair in babel.Locale(locale).languages.items())
+    return {"".join(_words(name)): code for code, name in names if len(name) > 3 and code.isalpha()}
+
+
+def _telling_words(cell: str) -> list[str]:
+    return [word for word in _words(cell) if not _FILLER.fullmatch(word)]
 
 
 def _words(cell: str) -> list[str]:
     """The words of a label, without accents, its region or anything in brackets."""
     if not is_label(cell):
         return []
-    name = _REGION.sub(r"\1", re.sub(r"\(.*\)", "", cell).strip())
+    name = re.sub(r"\(.*\)", "", cell).strip()
+    name = tag[1] if (tag := _TAG.fullmatch(name)) else name
     name = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", name)).casefold()
     return re.findall(r"[^\W_]+", "".join(c for c in name if not unicodedata.combining(c)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
-from kerasmt.corpora.column_names import meaning
+from kerasmt.corpora.column_names import language_code, meaning
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
 
 Columns = Sequence[str | int]
@@ -43,7 +43,8 @@ def _same_language(one: str, other: str) -> bool:
         return False
     if len(shorter := min(one, other, key=len)) <= 3 and max(one, other).startswith(f"{shorter}-"):
         return True
-    return meaning(one) is not None and meaning(one) == meaning(other)
+    first, second = (meaning(name) or language_code(name) for name in (one, other))
+    return first is not None and first == second and "id" not in (one, other)  # seldom Indonesian
 
 
 def choose_columns(
@@ -110,8 +111,9 @@ def fields_of(record: Iterable[Any]) -> Mapping[Any, Any]:
     return nested if isinstance(nested, Mapping) else record
 
 
-def text_fields(fields: Mapping[Any, Any]) -> list[int] | None:
-    """The positions that can hold a sentence, where there are more than two to choose from."""
-    if len(fields) <= 2:
-        return None
-    return [at for at, value in enumerate(fields.values()) if isinstance(value, str | None)]
+def choose_keys(fields: Mapping[Any, Any], columns: Columns | None, place: str) -> list[Any]:
+    """The source's and the target's key. Of more than two, only those that hold text count."""
+    names = list(fields)
+    texts = [at for at, value in enumerate(fields.values()) if isinstance(value, str | None)]
+    chosen = choose_columns(names, columns, place, texts if len(names) > 2 else None)
+    return [names[at] for at in chosen]

@@ -5,28 +5,29 @@ import json
 import operator
 import os
 import random
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, Generic, Self, overload
 
-from kerasmt._support import startup
 from kerasmt._support.options import check_positive
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.objects import pairs_of, sentences_of
 from kerasmt.corpora.splitting import choose_held_out
 from kerasmt.corpora.storage import Item, Pair, Stream, collect
+from kerasmt.corpora.tf_data import as_dataset
 
 if TYPE_CHECKING:
     import tensorflow as tf
 
 
-def _source_of(item: str | Pair) -> str:
-    return item if isinstance(item, str) else item[0]
-
-
 def _wording_of(item: str | Pair) -> str:
     """Sources that differ only in their last mark mostly have the same translation."""
-    return _source_of(item).rstrip(" \xa0\u202f.!?…。！？؟।") + "."
+    source = item if isinstance(item, str) else item[0]
+    end = len(source)
+    while end and unicodedata.category(source[end - 1])[0] in "PZ":  # punctuation, or a space
+        end -= 1
+    return source[:end] + "."
 
 
 class _Corpus(Generic[Item]):
@@ -50,6 +51,10 @@ class _Corpus(Generic[Item]):
 
     def _worded_as(self, wordings: set[str]) -> Self:
         return self._where(lambda item: _wording_of(item) in wordings)
+
+    def _drawn(self, count: int, seed: int) -> Iterator[Item]:
+        drawn = set(random.Random(seed).sample(range(len(self)), count))
+        return (item for index, item in enumerate(self) if index in drawn)
 
     def __len__(self) -> int:
         return len(self._items)
@@ -128,10 +133,7 @@ class _Corpus(Generic[Item]):
         """`n` items drawn at random, in memory and in order; all of them if there are no more."""
         if n < 0:
             raise ValueError(f"Cannot sample {n} {self._noun}.")
-        if n >= len(self):
-            return self._holding(list(self))
-        drawn = set(random.Random(seed).sample(range(len(self)), n))
-        return self._holding([item for index, item in enumerate(self) if index in drawn])
+        return self._holding(list(self if n >= len(self) else self._drawn(n, seed)))
 
     @classmethod
     def mixed(cls, corpora: Sequence[Self], weights: Sequence[float], seed: int = 0) -> Self:
@@ -158,18 +160,15 @@ class _Corpus(Generic[Item]):
                 repeats, rest = divmod(count, len(corpus))
                 for _ in range(repeats):
                     yield from corpus
-                if drawn := set(random.Random(seed).sample(range(len(corpus)), rest)):
-                    yield from (item for index, item in enumerate(corpus) if index in drawn)
+                if rest:
+                    yield from corpus._drawn(rest, seed)
 
         corpora = list(corpora)
         return cls._holding(Stream(read, sum(counts)))
 
     def to_dataset(self) -> "tf.data.Dataset":
         """The items, in order, as a `tf.data.Dataset` of strings or of `(source, target)`."""
-        startup.import_text_stack()
-        from kerasmt.text.datasets import to_dataset
-
-        return to_dataset(self)
+        return as_dataset(self, len(self), are_pairs=isinstance(self, ParallelCorpus))
 
     def fingerprint(self) -> str:
         """A hex digest of the text and its order, whatever files or format it came from."""

@@ -4,8 +4,6 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
 from typing import IO
 
 from kerasmt.corpora.errors import CorpusError
@@ -13,12 +11,10 @@ from kerasmt.corpora.files import BLOCK_BYTES, Document, PathLike, find_document
 
 MAX_LINE_BYTES = 1_000_000
 
+_UNDECODABLE = "\udc00"  # half a character, which no sound text holds
+codecs.register_error("kerasmt.mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
 # UTF-16 with no byte-order mark can be valid UTF-8, with a NUL beside each plain character.
-_WIDE_CHARACTERS = re.compile(r"\n\0|\0\n|\0.\0")
-_ENCODING_REMEDY = (
-    "Save it as UTF-8, or name its encoding with encoding= or --encoding "
-    "(spreadsheets often write cp1252 or utf-16)."
-)
+_NOT_TEXT = re.compile(rf"{_UNDECODABLE}|\0(?:(?<=\n\0)|\n|.\0)")
 
 
 def read_lines(path: PathLike, *, encoding: str = "utf-8") -> Iterator[str]:
@@ -46,55 +42,32 @@ def check_length(text: str, name: str, line: int) -> None:
 
 def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
     """The text of `blocks`, piece by piece, without a byte-order mark."""
-    decoder = _decoder(encoding)
-    line, at_start = 1, True
-    for block in chain(blocks, [b""]):
-        state = decoder.getstate()
-        try:
-            text = decoder.decode(block, final=not block)
-        except UnicodeError:
-            decoder.setstate(state)
-            text = _text_before_fault(decoder, block)
-            if whole_lines := text[: text.rfind("\n") + 1]:
-                yield whole_lines.removeprefix("\ufeff") if at_start else whole_lines
-            line += text.count("\n")
-            raise CorpusError(
-                f"{name}, line {line:,}: not valid {encoding.upper()}. {_ENCODING_REMEDY}"
-            ) from None
-        if at_start and text:
-            text, at_start = text.removeprefix("\ufeff"), False
-            if _WIDE_CHARACTERS.search(text, 0, text.find("\n") + 2 if "\n" in text else len(text)):
-                raise CorpusError(
-                    f"{name}, line 1: NUL characters suggest utf-16-le, not {encoding.upper()}. "
-                    "Name its encoding with encoding= or --encoding, or remove them."
-                )
-        if stray := _WIDE_CHARACTERS.search(text):
-            before = text[: text.index("\0", stray.start())]
-            yield before[: before.rfind("\n") + 1]
-            line += before.count("\n")
-            raise CorpusError(
-                f"{name}, line {line:,}: a NUL character, which is not text. Remove it."
-            )
-        line += text.count("\n")
-        yield text
-
-
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding)  # unlike `codecs`, this refuses "hex" and "zip"
     except LookupError:
         raise CorpusError(
             f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16."
         ) from None
-    return codecs.getincrementaldecoder(encoding)()
-
-
-def _text_before_fault(decoder: codecs.IncrementalDecoder, block: bytes) -> str:
-    text = io.StringIO()
-    with suppress(UnicodeError):
-        for byte in block:
-            text.write(decoder.decode(bytes([byte])))
-    return text.getvalue()
+    line = 1
+    try:
+        for index, text in enumerate(codecs.iterdecode(blocks, encoding, "kerasmt.mark")):
+            text = text if index else text.removeprefix("\ufeff")
+            if fault := _NOT_TEXT.search(text):
+                yield text[: text.rfind("\n", 0, fault.start()) + 1]
+                line += text.count("\n", 0, fault.start())
+                if fault[0] == _UNDECODABLE:
+                    raise UnicodeError
+                raise CorpusError(
+                    f"{name}, line {line:,}: a NUL character, which is not text. Remove it, or if "
+                    "the file is utf-16-le, name that encoding with encoding= or --encoding."
+                )
+            line += text.count("\n")
+            yield text
+    except UnicodeError:  # also the decoder's own, for UTF-16 with no byte-order mark
+        raise CorpusError(
+            f"{name}, line {line:,}: not valid {encoding.upper()}. Save it as UTF-8, or name its "
+            "encoding with encoding= or --encoding (spreadsheets often write cp1252 or utf-16)."
+        ) from None
 
 
 def _lines(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from kerasmt.corpora.columns import Columns, checked, choose_columns, fields_of, text_fields
+from kerasmt.corpora.columns import Columns, checked, choose_keys, fields_of
 from kerasmt.corpora.errors import CorpusError, excerpt
 from kerasmt.corpora.storage import Pair, Stream, collect
 
@@ -47,9 +47,7 @@ def _pairs(rows: Iterable[Any], columns: Columns | None) -> Iterator[Pair]:
             raise CorpusError(f"Row {index:,} is {excerpt(row)}, not a (source, target) pair.")
         fields = fields_of(row)
         if not keys or (columns is None and not isinstance(row, Mapping)):
-            names = list(fields)
-            chosen = choose_columns(names, columns, f"Row {index:,}", text_fields(fields))
-            keys = [names[position] for position in chosen]
+            keys = choose_keys(fields, columns, f"Row {index:,}")
         if missing := [key for key in keys if key not in fields]:
             raise CorpusError(f"Row {index:,} has no column {missing[0]!r}. Fill it or drop it.")
         yield _text(fields[keys[0]], index), _text(fields[keys[1]], index)

@@ -69,6 +69,7 @@ def table(request, write):
         [("My phrases", ""), ("Made by", "me"), ("", ""), ("src_text", "tgt_text")],
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*row above the header")
 def test_what_stands_above_the_pairs_is_not_a_pair(table, above):
     assert list(read_parallel(table([*above, *PAIRS]))) == PAIRS
 

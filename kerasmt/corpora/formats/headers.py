@@ -3,19 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from kerasmt.corpora.column_names import (
-    are_language_codes,
-    has_familiar_name,
-    is_header,
-    is_label,
-    is_sentence,
-    meaning,
-)
+from kerasmt.corpora.column_names import identity, is_label, is_sentence, language_code, meaning
 from kerasmt.corpora.columns import Columns, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
 from kerasmt.corpora.formats.rows import Row
 
 _TITLE_ROWS_WITH_CELLS = 2
+_SURE_CODES = {"en", "fr", "eng", "fra"}
+_SHORT_NAMES = ("Ewe", "Fon", "Lao", "Luo", "Twi")
 _NUMBER = re.compile(r"\s*[-+#]?\d[\d.,]*\s*")
 
 
@@ -41,34 +36,48 @@ def find_header(head: Sequence[Row], columns: Columns | None) -> int | None:
             return index
         if sum(map(is_sentence, cells)) >= 2:  # the pairs have begun
             break
-        after_a_gap = index > 0 and line > head[index - 1][0] + 1
-        may_be_first = known is None and (full_rows <= _TITLE_ROWS_WITH_CELLS or after_a_gap)
-        is_entry = known is None and not after_a_gap and _is_glossary_entry(head, index)
-        if (may_be_first or known == index - 1) and _names_columns(head, index) and not is_entry:
-            known = index
+        is_set_apart = index > 0 and line > head[index - 1][0] + 1
+        if known is None and (is_set_apart or not full_rows):
+            is_header = _names_columns(head, index)
+        elif known is None and full_rows <= _TITLE_ROWS_WITH_CELLS:
+            is_header = _names_columns(head, index) and not _is_glossary_entry(head, index)
+        else:
+            is_header = known == index - 1 and _names_columns(head, index)
+        known = index if is_header else known
         full_rows += len(filled(cells)) >= 2
     return known
 
 
-def _is_glossary_entry(head: Sequence[Row], index: int) -> bool:
-    """A row such as `reference, source` is a pair of words, if it stands among pairs of words."""
-    roles = {meaning(cell) for cell in head[index][1]} <= {"source", "target", None}
-    around = [cells for _, cells in head[max(index - 1, 0) : index + 2]]
-    return bool(index and roles) and all(
-        len(filled(cells)) == 2
-        and all(is_label(cell) and not re.search(r"[\d:]", cell) for cell in cells)
-        for cells in around
-    )
+def _has_two_names(cells: Sequence[str]) -> bool:
+    """They must differ: "English, French" is a header, and "English, anglais" a pair."""
+    return len(set(map(identity, cells)) - {None}) >= 2
 
 
 def _names_columns(head: Sequence[Row], index: int) -> bool:
     """Some tables give the two languages in every row, and those rows are not headers."""
     cells = head[index][1]
-    return is_header(cells) and not any(
+    return _has_two_names(cells) and not any(
         other != cells
-        and is_header([one for one, two in zip(cells, other, strict=False) if one == two])
+        and _has_two_names([one for one, two in zip(cells, other, strict=False) if one == two])
         for _, other in head[max(0, index - 1) : index + 2]
     )
+
+
+def _is_glossary_entry(head: Sequence[Row], index: int) -> bool:
+    """Among pairs of words, `reference, source` or `no, it` is one more."""
+    used = filled(cells := head[index][1])
+    is_plain = sum(map(_is_plain_name, cells)) >= 2 and "reference" not in map(str.lower, cells)
+    return len(used) == 2 and not is_plain and _is_glossary(head[:index] + head[index + 1 :], used)
+
+
+def _is_plain_name(cell: str) -> bool:
+    """Whether it spells out a language or a role. Codes such as `no` and `it` are words too."""
+    return bool(meaning(cell)) and (len(cell.strip()) > 3 or cell.strip().lower() in _SURE_CODES)
+
+
+def _is_glossary(rows: Sequence[Row], columns: Sequence[int]) -> bool:
+    texts = [column(rows, at) for at in columns]
+    return all(3 * sum(map(is_label, cells)) >= len(cells) for cells in texts)
 
 
 def guess_header(
@@ -87,18 +96,26 @@ def guess_header(
         return None
     if len(used) > 2 and any(map(is_numeric, below)):
         return index
-    if all(3 * sum(map(is_label, texts)) >= len(texts) for texts in below):  # a glossary
+    labels = [cells[at].strip() for at in used]
+    if {label.lower() for label in labels} & _SURE_CODES and all(map(language_code, labels)):
+        return index
+    if _is_glossary(body, used):
         return None
-    if (
-        has_familiar_name(cells)
-        or are_language_codes([cells[at] for at in used])
-        or (usually_headed and len(used) > 2)
-    ):
+    if _look_like_names(labels) or (usually_headed and len(used) > 2):
         return index
     if usually_headed and columns is None:
         raise CorpusError(
-            f"{name}, line {line:,}: {listing(cells[at] for at in used)} may be a header or a "
+            f"{name}, line {line:,}: {listing(labels)} may be a header or a "
             f"pair. With {COLUMNS_OPTION}, give those names if it is a header, "
             f"or the numbers {used[0]} and {used[1]} if it is a pair."
         )
     return None
+
+
+def _look_like_names(labels: Sequence[str]) -> bool:
+    """Above sentences, one plain name is enough. So are codes, unless written as words are."""
+    if len({meaning(label) or label.lower() for label in labels}) == 1:  # "French, français"
+        return False
+    return any(map(_is_plain_name, labels)) or all(
+        label in _SHORT_NAMES or (language_code(label) and not label.istitle()) for label in labels
+    )

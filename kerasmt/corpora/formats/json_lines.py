@@ -1,35 +1,44 @@
 """A JSON value on each line: a flat object, Hugging Face's nested one, or an array."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from kerasmt.corpora.columns import Columns, choose_columns, fields_of, positions, text_fields
+from kerasmt.corpora.columns import Columns, choose_keys, fields_of, positions
 from kerasmt.corpora.errors import CorpusError, excerpt
 from kerasmt.corpora.files import Document
 from kerasmt.corpora.lines import document_lines
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
+Record = tuple[str, Mapping[Any, Any]]  # its place, for messages, and its fields
+
 
 def read_json_lines(
     document: Document, columns: Columns | None, encoding: str, report: ReadReport
 ) -> Iterator[Pair]:
+    def records() -> Iterator[Record]:
+        for number, line in enumerate(document_lines(document, encoding), 1):
+            if line.strip():
+                place = f"{document.name}, line {number:,}"
+                yield place, _parse(line, place)
+            else:
+                report.skipped["empty row"] += 1
+
     report.format = "JSON Lines"
+    return record_pairs(records(), columns, report)
+
+
+def record_pairs(
+    records: Iterable[Record], columns: Columns | None, report: ReadReport
+) -> Iterator[Pair]:
     keys: list[Any] = []
     refusal = None
-    for number, line in enumerate(document_lines(document, encoding), 1):
-        if not line.strip():
-            report.skipped["empty row"] += 1
-            continue
-        place = f"{document.name}, line {number:,}"
-        fields = _parse(line, place)
+    for place, fields in records:
         if not keys:
             try:
-                names = list(fields)
-                chosen = choose_columns(names, columns, place, text_fields(fields))
-                report.columns = keys = [names[at] for at in chosen]
+                report.columns = keys = choose_keys(fields, columns, place)
             except CorpusError as error:
                 if columns is None and len(fields) > 2:
                     raise
@@ -68,7 +77,7 @@ def _text(value: object, place: str) -> str:
     if value is None:
         return ""
     if not isinstance(value, str):
-        raise CorpusError(f"{place}: {excerpt(value)} is not text. Write it as one JSON string.")
+        raise CorpusError(f"{place}: {excerpt(value)} is not text. Write it as one string.")
     try:
         value.encode()
     except UnicodeError:

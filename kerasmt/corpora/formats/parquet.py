@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator
-from typing import Any
 
-from kerasmt.corpora.columns import Columns, choose_columns, fields_of
+from kerasmt.corpora.columns import Columns, fields_of
 from kerasmt.corpora.errors import CorpusError, excerpt
 from kerasmt.corpora.files import Document
+from kerasmt.corpora.formats.json_lines import Record, record_pairs
 from kerasmt.corpora.lines import check_length
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
@@ -19,26 +19,12 @@ def read_parquet(
 ) -> Iterator[Pair]:
     """Parquet's text is always UTF-8."""
     report.format = "Parquet"
-    keys: list[Any] = []
-    for number, record in enumerate(_records(document), 1):
-        if record.get("translation", "") is None and "translation" not in keys:
-            report.skipped["record that lacks a side"] += 1
-            continue
-        fields = fields_of(record)
-        if not keys:
-            names = list(fields)
-            texts = [at for at, name in enumerate(names) if isinstance(fields[name], str | None)]
-            chosen = choose_columns(names, columns, document.name, texts)
-            report.columns = keys = [names[at] for at in chosen]
-        source, target = ("" if fields.get(key) is None else fields[key] for key in keys)
-        for text in (source, target):
-            if not isinstance(text, str):
-                raise CorpusError(f"{document.name}, row {number:,}: {excerpt(text)} is not text.")
-            check_length(text, document.name, number)
-        yield source, target
+    for number, pair in enumerate(record_pairs(_records(document), columns, report), 1):
+        check_length(max(pair, key=len), document.name, number)
+        yield pair
 
 
-def _records(document: Document) -> Iterator[dict[str, Any]]:
+def _records(document: Document) -> Iterator[Record]:
     try:
         import pyarrow
         import pyarrow.parquet
@@ -49,8 +35,11 @@ def _records(document: Document) -> Iterator[dict[str, Any]]:
     with tempfile.TemporaryFile() as copy:  # its index is at the end, and an archive cannot seek
         copy.writelines(document.blocks())
         try:
-            for batch in pyarrow.parquet.ParquetFile(copy).iter_batches(_ROWS_AT_ONCE):
-                yield from batch.to_pylist(maps_as_pydicts="lossy")
+            batches = pyarrow.parquet.ParquetFile(copy).iter_batches(_ROWS_AT_ONCE)
+            rows = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
+            for number, row in enumerate(rows, 1):
+                is_null = row.get("translation", "") is None  # and so has no fields to name
+                yield f"{document.name}, row {number:,}", {} if is_null else fields_of(row)
         except (pyarrow.ArrowException, OSError, UnicodeError) as error:
             raise CorpusError(
                 f"{document.name} cannot be read as Parquet ({excerpt(str(error), width=80)}). "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
@@ -37,7 +38,8 @@ def has_quoted_breaks(document: Document, encoding: str) -> bool:
         return False
     with suppress(CorpusError):
         rows = csv_rows(document_lines(document, encoding), "\t", document.name)
-        return len({len(cells) for _, cells in rows if any(map(str.strip, cells))}) == 1
+        widths = (len(cells) for _, cells in rows if any(map(str.strip, cells)))
+        return len(set(dropwhile(lambda width: width == 1, widths))) == 1  # below any title
     return False
 
 
