@@ -8,7 +8,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -17,7 +17,9 @@ from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from kerasmt._support.options import check_choice
 from kerasmt.evaluation.scores import LengthBucket
-from kerasmt.tasks.results import Alignment, Gates
+
+if TYPE_CHECKING:  # a run's log can be drawn without Keras
+    from kerasmt.tasks.results import Alignment, Gates
 
 __all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]
 
@@ -87,7 +89,7 @@ def bleu_by_length(systems: Mapping[str, Sequence[LengthBucket]], ax: Axes | Non
     return _with_legend(ax, list(zip(lines, systems, strict=True)))
 
 
-def attention(alignment: Alignment, ax: Axes | None = None) -> Axes:
+def attention(alignment: "Alignment", ax: Axes | None = None) -> Axes:
     """The result of `translator.align`: a row for each target token, darker for more weight."""
     sources, targets, weights = alignment
     ax = _axes(ax, (2.3 + 0.35 * len(sources), 1.2 + 0.3 * len(targets)))
@@ -118,7 +120,7 @@ def sentence_vectors(translator: Any, sentences: Sequence[str], ax: Axes | None 
     return ax
 
 
-def gates(values: Gates, ax: Axes | None = None) -> Axes:
+def gates(values: "Gates", ax: Axes | None = None) -> Axes:
     """The result of `translator.gates`: each gate's mean over the units, and its middle half."""
     ax, labels = _axes(ax, (max(1.5 + 0.5 * len(values.tokens), 5), 3.5)), []
     places = range(len(values.tokens))

@@ -23,8 +23,8 @@ from benchmarks.runs import claim, markdown, remembered, trained
 from benchmarks.speech import transcripts
 from benchmarks.speech.ctc import likeliest_texts
 from benchmarks.speech.transcripts import Texts
-from kerasmt.rescoring.metrics import WordErrorRate
 from kerasmt.rescoring.nbest import Hypothesis, NBestList, NBestLists
+from kerasmt.rescoring.sufficient_statistics import WordErrorRate
 
 N_BEST = 100
 # "RNN 500/10": 500 units, and one token for all the words that are seen fewer than 10 times.

@@ -1,11 +1,16 @@
 """Writing under a temporary name, so that a crash never leaves half a file or half a model."""
 
+import bz2
+import gzip
+import lzma
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import filelock
 
@@ -13,6 +18,11 @@ STAGING_PREFIX = ".partial-"
 
 # A staging folder has a lock, which its writer holds, and the files under one of two names.
 _LOCK, _UNFINISHED, _WHOLE = "kerasmt.lock", "unfinished", "whole"
+_COMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": partial(gzip.open, compresslevel=6),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 @contextmanager
@@ -79,6 +89,18 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         else:
             _flush(written)
             _replace(written, real)
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with replacing_file(path) as staged:
+        staged.write_bytes(text.encode())
+
+
+def write_lines(path: str | os.PathLike[str], lines: Iterable[str]) -> None:
+    """In UTF-8, and compressed if the name says so."""
+    opener = _COMPRESSORS.get(Path(path).suffix.lower(), open)
+    with replacing_file(path) as staged, opener(staged, "wt", encoding="utf-8", newline="") as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 @contextmanager

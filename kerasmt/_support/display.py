@@ -1,6 +1,5 @@
 """Results as tables, for a notebook or a terminal. Users' text stays text."""
 
-import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,23 +10,17 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
+def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]], style: str = "plain") -> str:
+    from tabulate import tabulate  # slow for every command's start
+
+    cells = [list(map(_cell, row)) for row in rows]
+    sides = ["left", *["right"] * (len(header) - 1)] if cells else None
+    return tabulate(cells, header, style, disable_numparse=True, colalign=sides)
+
+
 def html_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    def line(tag: str, values: Sequence[Any]) -> str:
-        cells = (f"<{tag}>{html.escape(_cell(value))}</{tag}>" for value in values)
-        return f"<tr>{''.join(cells)}</tr>"
-
-    body = "".join(line("td", row) for row in rows)
     # Notebooks would typeset what stands between two dollar signs.
-    return f'<table class="tex2jax_ignore mathjax_ignore">{line("th", header)}{body}</table>'
-
-
-def text_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
-    first, *rest = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join(
-        "  ".join([line[0].ljust(first), *map(str.rjust, line[1:], rest)]).rstrip()
-        for line in lines
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{text_table(header, rows, "html")}</div>'
 
 
 class Tabular:

@@ -11,21 +11,19 @@ r"""The ARPA text format of back-off models. Its numbers are logarithms to base 
 """
 
 import math
-import os
 import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import Path
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from kerasmt.baselines.line_output import format_suffix, write_lines
+from kerasmt._support.atomic import write_lines
 from kerasmt.baselines.ngrams import MAX_ORDER, Level
 from kerasmt.baselines.sorted_keys import distinct
-from kerasmt.baselines.tokens import (
+from kerasmt.baselines.word_list import (
     END_ID,
     FIRST_WORD_ID,
     UNKNOWN_ID,
@@ -34,6 +32,7 @@ from kerasmt.baselines.tokens import (
     split_at_ascii_space,
 )
 from kerasmt.corpora import CorpusError
+from kerasmt.corpora.files import PathLike
 from kerasmt.corpora.lines import read_lines
 
 LN_10 = math.log(10)
@@ -59,18 +58,14 @@ def _unspell(spelling: str) -> str:
     return word if _spell(word) == spelling else spelling
 
 
-def has_arpa_name(path: Path) -> bool:
-    return format_suffix(path) == ".arpa"
-
-
-def has_arpa_header(path: Path) -> bool:
+def has_arpa_header(path: PathLike) -> bool:
     try:
         return any(line.strip().lower() == "\\data\\" for line in islice(read_lines(path), 100))
     except (CorpusError, OSError):
         return False
 
 
-def write_arpa(path: str | os.PathLike[str], tokenizer: Tokenizer, levels: Sequence[Level]) -> None:
+def write_arpa(path: PathLike, tokenizer: Tokenizer, levels: Sequence[Level]) -> None:
     words = map(_spell, tokenizer.get_vocabulary()[FIRST_WORD_ID:])
     cuts_plainly = isinstance(tokenizer, WordList) or tokenizer.splits_on_whitespace
     comments = [] if cuts_plainly else [_NEEDS_TOKENIZER]
@@ -111,7 +106,7 @@ class _Section:
 class _Parser:
     """Reads the file from top to bottom. `_fields` is the current line, or empty at the end."""
 
-    def __init__(self, path: str | os.PathLike[str], encoding: str) -> None:
+    def __init__(self, path: PathLike, encoding: str) -> None:
         self.path = path
         self.unigrams: dict[str, int] = {}
         self.needs_tokenizer = False
@@ -202,7 +197,7 @@ class _Parser:
 
 
 def read_arpa(
-    path: str | os.PathLike[str], tokenizer: Tokenizer | None, encoding: str
+    path: PathLike, tokenizer: Tokenizer | None, encoding: str
 ) -> tuple[Tokenizer, list[Level]]:
     parser = _Parser(path, encoding)
     sections = parser.sections()
@@ -216,7 +211,7 @@ def read_arpa(
 
 
 def _number_words(
-    path: str | os.PathLike[str], spellings: list[str], tokenizer: Tokenizer | None
+    path: PathLike, spellings: list[str], tokenizer: Tokenizer | None
 ) -> tuple[Tokenizer, np.ndarray]:
     """A tokenizer for the file's words, and the id of each of the file's unigrams."""
     for symbol in ("<s>", "</s>"):

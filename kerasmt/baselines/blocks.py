@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kerasmt.baselines.tokens import END_ID
+from kerasmt.baselines.word_list import END_ID
 from kerasmt.tokens.token_ids import TokenIds
 
 NULL_ID = END_ID  # no text maps to the end symbol, so its id is free for the null word

@@ -19,9 +19,9 @@ from kerasmt.baselines.lexicon import Lexicon, add_one_unigrams
 from kerasmt.baselines.positions import Diagonal, Positions, Uniform
 from kerasmt.baselines.sorted_keys import distinct
 from kerasmt.baselines.storage import Stored, write_stored
-from kerasmt.baselines.tokens import Tokenizer, WordList, encode, sentence_list
+from kerasmt.baselines.word_list import Tokenizer, WordList, encode, sentence_list
 from kerasmt.tokens.sentence_sums import perplexity_of
-from kerasmt.tokens.token_ids import TokenIds
+from kerasmt.tokens.token_ids import TokenIds, check_lengths
 
 
 class _IBMModel:
@@ -160,12 +160,7 @@ class _IBMModel:
                 f"There are {len(e.lengths):,} sources but {len(f.lengths):,} targets. "
                 "Give one target for each source."
             )
-        for side, lengths in (("Source", e.lengths), ("Target", f.lengths)):
-            if lengths.max(initial=0) > MAX_TOKENS:
-                raise ValueError(
-                    f"{side} {lengths.argmax() + 1} has {lengths.max():,} tokens, and the limit is "
-                    f"{MAX_TOKENS:,}. Split it into sentences."
-                )
+        check_lengths({"source_ids": e, "target_ids": f})
         return e, f
 
     def _joint_probabilities(self, e: TokenIds, f: TokenIds) -> Iterator[tuple[Block, np.ndarray]]:

@@ -1,8 +1,6 @@
 """The n-gram language model."""
 
-import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,7 +11,8 @@ from kerasmt.baselines.estimation import estimate
 from kerasmt.baselines.ngrams import MAX_ORDER, Level, back_off_log_probs, is_trie
 from kerasmt.baselines.scoring import TokenScorer
 from kerasmt.baselines.storage import Stored, write_stored
-from kerasmt.baselines.tokens import Tokenizer, WordList, encode, sentence_list
+from kerasmt.baselines.word_list import Tokenizer, WordList, encode, sentence_list
+from kerasmt.corpora.files import PathLike, format_suffix
 
 
 class KneserNey(TokenScorer):
@@ -50,11 +49,7 @@ class KneserNey(TokenScorer):
 
     @classmethod
     def from_arpa(
-        cls,
-        path: str | os.PathLike[str],
-        *,
-        tokenizer: Tokenizer | None = None,
-        encoding: str = "utf-8",
+        cls, path: PathLike, *, tokenizer: Tokenizer | None = None, encoding: str = "utf-8"
     ) -> Self:
         """Read a back-off model of any smoothing. A `tokenizer` must have the file's words."""
         return cls(*arpa.read_arpa(path, tokenizer, encoding))
@@ -69,13 +64,13 @@ class KneserNey(TokenScorer):
             raise ValueError("Dynamic evaluation takes gradient steps, so it needs a neural model.")
         return back_off_log_probs(self._levels, encode(self.tokenizer, sentence_list(sentences)))
 
-    def to_arpa(self, path: str | os.PathLike[str]) -> None:
+    def to_arpa(self, path: PathLike) -> None:
         """Write the text format that KenLM and SRILM read, compressed if the name says so."""
         arpa.write_arpa(path, self.tokenizer, self._levels)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the model and its tokenizer, or an ARPA file if the name has `.arpa`."""
-        if arpa.has_arpa_name(Path(path)):
+        if format_suffix(path) == ".arpa":
             self.to_arpa(path)
             return
         arrays = {

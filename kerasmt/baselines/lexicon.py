@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from kerasmt.baselines.sorted_keys import ABSENT, are_sorted_keys, find
-from kerasmt.baselines.tokens import END_ID
+from kerasmt.baselines.word_list import END_ID
 
 
 def add_one_unigrams(targets: np.ndarray, vocabulary_size: int) -> np.ndarray:

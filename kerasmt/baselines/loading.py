@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from kerasmt.baselines.arpa import has_arpa_header, has_arpa_name
+from kerasmt._support.trust import naming_damage
+from kerasmt.baselines.arpa import has_arpa_header
 from kerasmt.baselines.ibm import IBMModel1, IBMModel2
 from kerasmt.baselines.kneser_ney import KneserNey
-from kerasmt.baselines.storage import NewerFormatError, Stored, has_stored_header, read_stored
+from kerasmt.baselines.storage import Stored, has_stored_header, read_stored
+from kerasmt.corpora.files import format_suffix
 
 Baseline = KneserNey | IBMModel1 | IBMModel2
 
@@ -25,8 +27,7 @@ def is_baseline_file(path: str | os.PathLike[str]) -> bool:
     file = Path(path)
     if not file.is_file():
         return False
-    named_so = file.suffix.lower() == ".npz" or has_arpa_name(file)
-    if named_so or _opening(file) == _KENLM_BINARY:
+    if format_suffix(file) in (".npz", ".arpa") or _opening(file) == _KENLM_BINARY:
         return True
     return has_stored_header(file) or has_arpa_header(file)
 
@@ -40,7 +41,9 @@ def load(path: str | os.PathLike[str]) -> Baseline:
             f"{file} is in KenLM's binary format. Give the ARPA file it was built from."
         )
     if has_stored_header(file):
-        return _load_stored(file)
+        stored = read_stored(file)
+        with naming_damage(file):
+            return _BUILDERS[stored.model](stored)
     if file.suffix.lower() == ".npz" or (opening.startswith(b"PK") and not has_arpa_header(file)):
         raise ValueError(f"{file} is not a saved baseline, or is cut short. Save the model again.")
     return KneserNey.from_arpa(file)
@@ -49,13 +52,3 @@ def load(path: str | os.PathLike[str]) -> Baseline:
 def _opening(file: Path) -> bytes:
     with file.open("rb") as handle:
         return handle.read(len(_KENLM_BINARY))
-
-
-def _load_stored(file: Path) -> Baseline:
-    try:
-        stored = read_stored(file)
-        return _BUILDERS[stored.model](stored)
-    except (NewerFormatError, ImportError):
-        raise
-    except Exception as error:  # zipfile, zlib, NumPy and json each have errors of their own
-        raise ValueError(f"{file} is damaged ({error}). Save the model again.") from error

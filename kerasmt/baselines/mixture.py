@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from kerasmt.baselines.scoring import TokenScorer, learner_of
-from kerasmt.baselines.tokens import predict_the_same_tokens, sentence_list
+from kerasmt.baselines.word_list import predict_the_same_tokens, sentence_list
 
 MAX_EM_ROUNDS = 2000
 TOLERANCE = 1e-6  # in nats a token

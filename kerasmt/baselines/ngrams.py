@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasmt.baselines.sorted_keys import ABSENT, are_sorted_keys, find
-from kerasmt.baselines.tokens import END_ID
+from kerasmt.baselines.word_list import END_ID
 from kerasmt.tokens.token_ids import TokenIds
 
 MAX_ORDER = 32
@@ -27,13 +27,8 @@ class Level(NamedTuple):
 
 def with_boundaries(sentences: TokenIds, start_id: int) -> np.ndarray:
     """<s> a b </s> <s> c </s> ..."""
-    ends = np.cumsum(sentences.lengths + 2)
-    is_word = np.ones(len(sentences.values) + 2 * len(ends), bool)
-    is_word[ends - 1] = is_word[ends - sentences.lengths - 2] = False
-    stream = np.full(len(is_word), start_id, np.int64)
-    stream[ends - 1] = END_ID
-    stream[is_word] = sentences.values
-    return stream
+    places = np.column_stack([sentences.starts, sentences.starts + sentences.lengths]).ravel()
+    return np.insert(sentences.values, places, np.resize([start_id, END_ID], len(places)))
 
 
 def extend(stream: np.ndarray, rows: np.ndarray, radix: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasmt.baselines.tokens import Tokenizer, encode, sentence_list
+from kerasmt.baselines.word_list import Tokenizer, encode, sentence_list
 from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
 
 

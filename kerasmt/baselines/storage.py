@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kerasmt._support.atomic import replacing_file
-from kerasmt.baselines.tokens import Tokenizer, WordList
+from kerasmt._support.trust import check_format, naming_damage
+from kerasmt.baselines.word_list import Tokenizer, WordList
 
 FORMAT_VERSION = 1
 HEADER = "kerasmt_baseline"
@@ -20,10 +21,6 @@ class Stored(NamedTuple):
     settings: dict[str, Any]
     tokenizers: list[Tokenizer]
     arrays: dict[str, np.ndarray]
-
-
-class NewerFormatError(ValueError):
-    """The file is sound, but a later kerasmt wrote it."""
 
 
 def write_stored(path: str | os.PathLike[str], stored: Stored) -> None:
@@ -51,16 +48,13 @@ def has_stored_header(path: Path) -> bool:
 
 
 def read_stored(path: Path) -> Stored:
-    with np.load(path, allow_pickle=False) as archive:
-        header = json.loads(archive[HEADER].tobytes())
-        if header["format_version"] > FORMAT_VERSION:
-            raise NewerFormatError(
-                f"{path} has format version {header['format_version']}, and this kerasmt reads "
-                f"up to {FORMAT_VERSION}. Upgrade kerasmt."
-            )
-        arrays = {name: archive[name] for name in archive.files if name != HEADER}
-    tokenizers = [_tokenizer(each["kind"], each["json"]) for each in header["tokenizers"]]
-    return Stored(header["model"], header["settings"], tokenizers, arrays)
+    with naming_damage(path), np.load(path, allow_pickle=False) as archive:
+        arrays = dict(archive)
+        header = dict(json.loads(arrays.pop(HEADER).tobytes()))
+    check_format(header.get("format_version"), FORMAT_VERSION, str(path))
+    with naming_damage(path):
+        tokenizers = [_tokenizer(each["kind"], each["json"]) for each in header["tokenizers"]]
+        return Stored(header["model"], header["settings"], tokenizers, arrays)
 
 
 def _tokenizer(kind: str, text: str) -> Tokenizer:

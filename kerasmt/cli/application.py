@@ -10,7 +10,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-import kerasmt
+from kerasmt._support import startup
+from kerasmt._support.version import __version__
 from kerasmt.cli.console import report
 from kerasmt.cli.corpus import corpus
 from kerasmt.cli.evaluate import evaluate
@@ -38,10 +39,10 @@ def _root(
 ) -> None:
     """The models that started neural machine translation."""
     if version or context.invoked_subcommand is None:
-        print(f"kerasmt {kerasmt.__version__}" if version else context.get_help())
+        print(f"kerasmt {__version__}" if version else context.get_help())
         raise typer.Exit
     if context.invoked_subcommand not in _LIGHT_COMMANDS:
-        kerasmt._support.startup.require_full_install(f"`kerasmt {context.invoked_subcommand}`")
+        startup.require_full_install(f"`kerasmt {context.invoked_subcommand}`")
 
 
 def _one_value_each(arguments: Sequence[str]) -> list[str]:

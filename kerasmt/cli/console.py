@@ -4,17 +4,10 @@ import json
 import re
 import sys
 
-from rich.console import Console
-
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _RECORD_BREAKS = re.compile(r"\r\n|[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]")
 # JSON allows these as they are, but a terminal obeys them or a line reader breaks at them.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
-
-
-def console(*, stderr: bool = False) -> Console:
-    """A Rich console that reads no markup or emoji codes in what it prints."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=stderr)
 
 
 def printable(text: str) -> str:

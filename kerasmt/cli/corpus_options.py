@@ -29,7 +29,7 @@ Keep = Annotated[
 
 
 def read_pairs(
-    files: Sequence[Path], columns: tuple[str, str] | None = None, encoding: str = "utf-8"
+    files: Sequence[Path], columns: tuple[str, str] | None, encoding: str
 ) -> ParallelCorpus:
     """Read one file of pairs, or two aligned files."""
     corpus, report = read_pairs_with_report(files, columns, encoding)
@@ -47,3 +47,11 @@ def read_pairs_with_report(
 
 def as_columns(typed: tuple[str, str] | None) -> list[str | int] | None:
     return [int(one) if one.isdecimal() else one for one in typed] if typed else None
+
+
+def refuse_to_overwrite(inputs: Sequence[Path | None], outputs: Sequence[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ValueError(f"{path} is given twice, and writing would replace it. Rename one.")
+        taken.add(path.resolve())

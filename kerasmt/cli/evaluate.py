@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-import kerasmt
 from kerasmt._support import atomic
 from kerasmt.cli.console import one_line, printable, report
-from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs
+from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs, refuse_to_overwrite
 from kerasmt.cli.loading import (
     BeamSize,
     LengthPenalty,
@@ -70,7 +69,8 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure a model on a test set, or compare several."""
-    from kerasmt.evaluation.scores import word_perplexity, worst_translations
+    from kerasmt.evaluation import scores
+    from kerasmt.evaluation.comparison import compare
 
     abilities = ["score"] if permuted else ["score", "translate"]
     models = [load_model(name, *abilities) for name in model]
@@ -84,8 +84,9 @@ def evaluate(
     needs_translations = by_length or output or worst or prose is not None
     if needs_translations and not all(hasattr(each, "translate") for each in models):
         raise ValueError("--by-length, --output, --worst and --raw need a model that translates.")
-    if output and (len(models) > 1 or output.resolve() in map(Path.resolve, test)):
-        raise ValueError("--output takes one model's translations, and must not be a test file.")
+    if output and len(models) > 1:
+        raise ValueError("--output takes one model's translations.")
+    refuse_to_overwrite(test, [output])
     test_set: Any = _read_test_set(test, group, columns, encoding) if has_sources else None
     corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
 
@@ -96,7 +97,7 @@ def evaluate(
         name = f"{given} ({len(results) + 1})" if given in results else given
         if hasattr(system, "translate"):
             system.prose = system.prose if prose is None else prose
-            found = kerasmt.evaluate(
+            found = scores.evaluate(
                 system, test_set, beam_size=beam_size, length_penalty=length_penalty, **metric
             )
             figures = _FIGURES if hasattr(system, "perplexity") else _FIGURES_OF_AN_EXPORT
@@ -105,24 +106,23 @@ def evaluate(
         else:
             perplexity = system.perplexity(corpus, **({"dynamic": True} if dynamic else {}))
             tokenizer = system.target_tokenizer if has_sources else system.tokenizer
-            words = word_perplexity(
+            words = scores.word_perplexity(
                 perplexity, tokenizer, corpus.targets if has_sources else corpus
             )
             results[name] = {"perplexity": perplexity, "word_perplexity": words}
         if permuted:
-            results[name]["permuted_perplexity"] = kerasmt.permuted_perplexity(system, corpus)
+            results[name]["permuted_perplexity"] = scores.permuted_perplexity(system, corpus)
         if by_length:
-            buckets = kerasmt.bleu_by_length(translations[name], test_set, **metric)
+            buckets = scores.bleu_by_length(translations[name], test_set, **metric)
             results[name]["by_length"] = [b._asdict() for b in buckets] if as_json else buckets
         if worst:
-            rows = worst_translations(translations[name], test_set, worst)
+            rows = scores.worst_translations(translations[name], test_set, worst)
             results[name]["worst"] = [row._asdict() for row in rows] if as_json else rows
         if output:
-            with atomic.replacing_file(output) as staged:
-                staged.write_bytes("".join(f"{line}\n" for line in translations[name]).encode())
+            atomic.write_lines(output, translations[name])
     if len(translations) > 1:
-        for name, scores in kerasmt.compare(translations, test_set, **metric).items():
-            results[name] |= scores._asdict()
+        for name, compared in compare(translations, test_set, **metric).items():
+            results[name] |= compared._asdict()
     _print(results, as_json)
 
 

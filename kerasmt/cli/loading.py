@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-import kerasmt
+from kerasmt._support import startup
 from kerasmt._support.options import MAX_BEAM
 from kerasmt.cli.corpus_options import read_pairs
+from kerasmt.corpora import read_text
 from kerasmt.runtime.folder import is_export, is_light_preset
 from kerasmt.saving import zoo
 
@@ -43,26 +44,10 @@ def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
 
     A general preset that need only translate runs without TensorFlow, which starts far sooner.
     """
-    path = Path(name_or_path)
-    if path.suffix == ".keras" and not path.is_dir():
-        kerasmt._support.startup.import_text_stack()
-        from kerasmt.saving.keras_file import read_keras_file
-
-        model = read_keras_file(path, compile=False)
-    elif is_export(path) or (
-        is_light_preset(name_or_path) and (ability, *others) == ("translate",)
-    ):
-        model = kerasmt.runtime.load(path)
-    elif path.is_file():
-        model = kerasmt.baselines.load(path)
-    else:
-        kerasmt._support.startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
-        kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
-        task = kerasmt.LanguageModel if kind == "LanguageModel" else kerasmt.Translator
-        model = task.from_preset(name_or_path)
+    model = _opened(name_or_path, ability, others)
     if any(hasattr(model, method) for method in (ability, *others)):
         return model
-    if is_export(path):
+    if is_export(Path(name_or_path)):
         raise ValueError(
             f"{name_or_path} is an ONNX export, which cannot {_ABILITIES[ability]}. "
             "Use the model that it was made from, in the full install."
@@ -71,11 +56,39 @@ def load_model(name_or_path: str, ability: str = "score", *others: str) -> Any:
     raise ValueError(f"{name_or_path} cannot {_ABILITIES[ability]}, since its kind is {kind}.")
 
 
+def _opened(name_or_path: str, ability: str, others: Sequence[str]) -> Any:
+    """Each kind of model is imported only when it is asked for, since some take seconds."""
+    path = Path(name_or_path)
+    if path.suffix == ".keras" and not path.is_dir():
+        startup.import_text_stack()
+        from kerasmt.saving.keras_file import read_keras_file
+
+        return read_keras_file(path, compile=False)
+    if is_export(path) or (is_light_preset(name_or_path) and (ability, *others) == ("translate",)):
+        from kerasmt.runtime import load as load_export
+
+        return load_export(path)
+    if path.is_file():
+        from kerasmt.baselines import load as load_baseline
+
+        return load_baseline(path)
+    startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
+    kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
+    startup.import_text_stack()
+    from kerasmt.tasks.language_model import LanguageModel
+    from kerasmt.tasks.translator import Translator
+
+    return (LanguageModel if kind == "LanguageModel" else Translator).from_preset(name_or_path)
+
+
 def load_models(names_or_paths: Sequence[str], ability: str) -> Any:
     """One model, or an ensemble of several translators."""
     if len(names_or_paths) == 1:
         return load_model(names_or_paths[0], ability)
-    return kerasmt.Ensemble([load_model(name, "candidates") for name in names_or_paths])
+    members = [load_model(name, "candidates") for name in names_or_paths]
+    from kerasmt.tasks.ensemble import Ensemble
+
+    return Ensemble(members)
 
 
 def reads_sources(model: Any) -> bool:
@@ -90,4 +103,4 @@ def read_corpus(
         return read_pairs(files, columns, encoding)
     if len(files) != 1 or columns:
         raise ValueError("A language model reads one file of text, with a sentence on each line.")
-    return kerasmt.read_text(files[0], encoding=encoding)
+    return read_text(files[0], encoding=encoding)

@@ -1,24 +1,20 @@
 """`kerasmt rescore`: choose among a decoder's hypotheses with the help of a model."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kerasmt._support.atomic import write_lines
 from kerasmt.cli.console import one_line, report
-from kerasmt.cli.corpus_options import Encoding
+from kerasmt.cli.corpus_options import Encoding, refuse_to_overwrite
 from kerasmt.cli.loading import load_model
+from kerasmt.corpora import CorpusError
 
 if TYPE_CHECKING:
     from kerasmt.rescoring.hypotheses import NBestLists
     from kerasmt.rescoring.rescorer import RescoringReport
-
-
-class MetricName(StrEnum):
-    BLEU = "bleu"
-    WER = "wer"
 
 
 def rescore(
@@ -40,8 +36,7 @@ def rescore(
         bool, typer.Option("--tune", help="Tune the weights on these lists and references.")
     ] = False,
     metric: Annotated[
-        MetricName | None,
-        typer.Option(case_sensitive=False, help="By default that of --weights, or else bleu."),
+        str | None, typer.Option(help="bleu or wer. By default that of --weights, or else bleu.")
     ] = None,
     weights: Annotated[
         Path | None, typer.Option(help="A JSON file of weights: written by --tune, else read.")
@@ -66,16 +61,17 @@ def rescore(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Rerank n-best lists. Prints the best hypotheses or, given references, the figures."""
-    from kerasmt.baselines.line_output import write_lines
     from kerasmt.rescoring.nbest import read_nbest, write_nbest
     from kerasmt.rescoring.rescorer import Rescorer
+    from kerasmt.rescoring.sufficient_statistics import metric_name
 
     for option, given in (("--tune", tune), ("--json", as_json)):
         if given and not references:
             raise ValueError(f"{option} needs --references.")
+    metric = metric and metric_name(metric)
     if feature and not tune:
         raise ValueError("--feature chooses what --tune uses, so it needs --tune.")
-    _refuse_to_overwrite(
+    refuse_to_overwrite(
         inputs=[n_best, source, *(references or []), *map(Path, model), None if tune else weights],
         outputs=[output, n_best_output, weights if tune else None],
     )
@@ -90,7 +86,7 @@ def rescore(
         rescorer = Rescorer.load(weights, models)
     else:
         rescorer = Rescorer(models, features=feature or None)
-    name = metric.value if metric else rescorer.metric
+    name = metric or rescorer.metric
     figures = None
     if tune:
         rescorer.fit(lists, truths, name, sources=sources, lowercase=lowercase, seed=seed)
@@ -115,17 +111,8 @@ def rescore(
         print(*_best_lines(rescored), sep="\n")
 
 
-def _refuse_to_overwrite(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise ValueError(f"{path} is given twice, and writing would replace it. Rename one.")
-        taken.add(path.resolve())
-
-
 def _read_texts(path: Path, lists: "NBestLists", what: str, encoding: str) -> dict[int | str, str]:
     """The file's text for each id. A mismatch shows here, before any model is loaded."""
-    from kerasmt.corpora import CorpusError
     from kerasmt.rescoring.hypotheses import one_for_each_list
     from kerasmt.rescoring.nbest import read_references
 

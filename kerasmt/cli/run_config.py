@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import tomli_w
 import typer
 
-from kerasmt._support import atomic
 from kerasmt._support.options import check_choice
 
 _SET = "set"
@@ -86,8 +85,3 @@ def as_toml(context: typer.Context, model_options: dict[str, Any], **settled: An
     return tomli_w.dumps(
         values | {_SET: {name: plain(value) for name, value in model_options.items()}}
     )
-
-
-def write_config(path: Path, text: str) -> None:
-    with atomic.replacing_file(path) as staged:
-        staged.write_text(text, encoding="utf-8")

@@ -47,11 +47,10 @@ class RunFolder:
 
     def begin(self, settings: dict[str, Any], task: Any) -> None:
         task.save(self.first_model)
-        with atomic.replacing_file(self.path / ".gitignore") as path:
-            path.write_text(f"{self.training.name}/\n")  # an upload must leave it out: it has paths
-        with atomic.replacing_file(self._settings) as path:
-            stored = {"format_version": FORMAT_VERSION, **settings, "drawn_seed": task.seed}
-            path.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")
+        # An upload must leave the training folder out, since it has local paths.
+        atomic.write_text(self.path / ".gitignore", f"{self.training.name}/\n")
+        stored = {"format_version": FORMAT_VERSION, **settings, "drawn_seed": task.seed}
+        atomic.write_text(self._settings, json.dumps(stored, indent=2) + "\n")
 
     def _is_foreign(self, entry: Path) -> bool:
         """A run that was killed as it began leaves a few files and no settings."""

@@ -15,7 +15,6 @@ from kerasmt.cli.run_config import Config, as_toml, configured_assignments
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.models import LANGUAGE_MODELS, TRANSLATION_MODELS
 from kerasmt.saving import zoo
-from kerasmt.tasks import fine_tuning
 
 MODELS = TRANSLATION_MODELS | LANGUAGE_MODELS
 STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
@@ -117,13 +116,15 @@ def train(
     }
     folder = RunFolder(output)
     folder.check(settings)
+
+    startup.import_text_stack()
+    from kerasmt.cli.training_run import TrainingRun
+    from kerasmt.tasks import fine_tuning
+
     if epochs is None and preset:
         epochs = fine_tuning.most_epochs(len(corpus))
     if epochs is None and minutes is None:
         epochs = min(max(round(20 * (8000 / len(corpus)) ** 0.4), 2), 40)
-
-    startup.import_text_stack()
-    from kerasmt.cli.training_run import TrainingRun
 
     def described(drawn_seed: int) -> str:
         return as_toml(context, options, epochs=epochs, seed=drawn_seed)

@@ -14,7 +14,6 @@ from kerasmt._support import atomic
 from kerasmt._support.options import check_choice, check_count
 from kerasmt.callbacks import BestPreset, Bleu, Resume, RunLog
 from kerasmt.cli.console import report
-from kerasmt.cli.run_config import write_config
 from kerasmt.cli.run_folder import RunFolder
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
@@ -57,7 +56,7 @@ class TrainingRun:
                 atomic.remove_leftovers(self.folder.path)
                 if not stored:
                     self.folder.begin(self.settings, task)
-                write_config(self.folder.training / "run.toml", self.described(task.seed))
+                atomic.write_text(self.folder.training / "run.toml", self.described(task.seed))
             report(
                 f"{'Resuming' if stored else 'Training'} {type(task.backbone).__name__}: "
                 f"{task.backbone.count_params():,} weights, {len(self.corpus):,} examples, "

@@ -113,7 +113,7 @@ class _Corpus(Generic[Item]):
                 "none would be left. Ask for fewer."
             )
         held_out = choose_held_out(map(_wording_of, self), counts, seed)
-        parts = [self._worded_as(wordings) for wordings in held_out]
+        parts: list[Self] = [self._worded_as(wordings) for wordings in held_out]
         left = len(self) - sum(map(len, parts))
         if not left:
             raise ValueError(

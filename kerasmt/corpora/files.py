@@ -52,6 +52,12 @@ _DAMAGE = (
 )
 
 
+def format_suffix(path: PathLike) -> str:
+    """The ending that tells the format: `.tsv` for `pairs.TSV.gz`."""
+    name = PurePosixPath(Path(path).name.lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSED_SUFFIXES else name).suffix
+
+
 def check_unpacked_size(name: str, unpacked: int, packed: int) -> None:
     if unpacked > UNPACKING_ALLOWANCE + UNPACKING_RATIO * packed:
         raise CorpusError(
@@ -123,9 +129,7 @@ class Document:
 
     @property
     def suffix(self) -> str:
-        """The ending that tells the format: `.tsv` for `pairs.TSV.gz`."""
-        path = PurePosixPath((self.member or Path(self.file.name).name).lower())
-        return (path.with_suffix("") if path.suffix in _COMPRESSED_SUFFIXES else path).suffix
+        return format_suffix(self.member or self.file.name)
 
     @property
     def language(self) -> str:

@@ -12,7 +12,7 @@ from kerasmt.corpora.files import BLOCK_BYTES, Document, PathLike, find_document
 MAX_LINE_BYTES = 1_000_000
 
 _UNDECODABLE = "\udc00"  # half a character, which no sound text holds
-codecs.register_error("kerasmt.mark", lambda error: (_UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("kerasmt.mark", lambda error: (_UNDECODABLE, error.end))
 # UTF-16 with no byte-order mark can be valid UTF-8, with a NUL beside each plain character.
 _NOT_TEXT = re.compile(rf"{_UNDECODABLE}|\0(?:(?<=\n\0)|\n|.\0)")
 

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from kerasmt._support.atomic import replacing_file
 from kerasmt.corpora import CorpusError
-from kerasmt.corpora.files import BLOCK_BYTES, find_document
+from kerasmt.corpora.files import find_document
 
 MAX_DOWNLOAD_BYTES = 100_000_000
 TIMEOUT_SECONDS = 30
@@ -77,11 +77,9 @@ def _save(url: str, path: Path) -> None:
     from urllib.request import urlopen
 
     try:
-        with urlopen(url, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as output:
-            while block := response.read(BLOCK_BYTES):
-                output.write(block)
-                if output.tell() > MAX_DOWNLOAD_BYTES:
-                    raise OSError(f"it is over the limit of {MAX_DOWNLOAD_BYTES // 10**6} MB")
+        with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+            if path.write_bytes(response.read(MAX_DOWNLOAD_BYTES + 1)) > MAX_DOWNLOAD_BYTES:
+                raise OSError(f"it is over the limit of {MAX_DOWNLOAD_BYTES // 10**6} MB")
     except HTTPError as error:
         error.close()  # it holds the connection
         raise

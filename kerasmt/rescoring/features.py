@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasmt.baselines.tokens import UNKNOWN_ID, encode
+from kerasmt.baselines.word_list import UNKNOWN_ID, encode
 from kerasmt.rescoring.hypotheses import NBestLists, one_for_each_list
 from kerasmt.tokens.sentence_sums import sum_by_sentence
 

@@ -4,20 +4,19 @@
 """
 
 import math
-import os
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 
-from kerasmt.baselines.line_output import format_suffix, write_lines
+from kerasmt._support.atomic import write_lines
 from kerasmt.corpora import CorpusError
+from kerasmt.corpora.files import PathLike, format_suffix
 from kerasmt.corpora.lines import read_lines
 from kerasmt.rescoring.escapes import escape_name, escape_text, unescape
 from kerasmt.rescoring.hypotheses import Hypothesis, NBestList, NBestLists
 from kerasmt.rescoring.nbest_table import read_table, table_lines
-from kerasmt.rescoring.nbest_texts import read_references
+from kerasmt.rescoring.transcripts import read_references
 
 __all__ = [
     "Hypothesis",
@@ -40,7 +39,7 @@ _SPARSE = re.compile(r"_|^(OOVPenalty|PassThrough|Glue)$")  # the named ones are
 _UNLABELLED = "score"
 
 
-def read_nbest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> NBestLists:
+def read_nbest(path: PathLike, *, encoding: str = "utf-8") -> NBestLists:
     """Read Moses lists, or a table of utterance id, text and scores. The content tells which.
 
     A feature with several values, such as `tm= -3 -4`, becomes `tm[0]` and `tm[1]`.
@@ -54,9 +53,9 @@ def read_nbest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> NBes
     return NBestLists(lists)
 
 
-def write_nbest(path: str | os.PathLike[str], lists: Iterable[NBestList]) -> None:
+def write_nbest(path: PathLike, lists: Iterable[NBestList]) -> None:
     """Write Moses lists, or a table if the name has `.tsv` or `.csv`. `.gz` compresses."""
-    delimiter = {".tsv": "\t", ".csv": ","}.get(format_suffix(Path(path)))
+    delimiter = {".tsv": "\t", ".csv": ","}.get(format_suffix(path))
     moses_lines = (
         format_nbest_line(each.id, hypothesis.text, hypothesis.features, hypothesis.total)
         for each in lists
@@ -93,7 +92,7 @@ def _opens_a_group(label: str, name: str, names: list[str]) -> bool:
     return label not in names and names[first : first + 2] == [f"{label}[0]", f"{label}[1]"]
 
 
-def _read_moses(path: str | os.PathLike[str], lines: list[str]) -> list[NBestList]:
+def _read_moses(path: PathLike, lines: list[str]) -> list[NBestList]:
     found: dict[int | str, tuple[int, list[Hypothesis]]] = {}
     features_by_line = {}
     parser, previous = _RecordParser(), None
@@ -118,7 +117,7 @@ def _read_moses(path: str | os.PathLike[str], lines: list[str]) -> list[NBestLis
 
 
 def _warn_of_missing_features(
-    path: str | os.PathLike[str], features_by_line: Mapping[int, Mapping[str, float]]
+    path: PathLike, features_by_line: Mapping[int, Mapping[str, float]]
 ) -> None:
     """A line may leave out a sparse feature, but hardly another."""
     counts = Counter(name for features in features_by_line.values() for name in features)

@@ -3,79 +3,69 @@
 import csv
 import io
 import math
-import os
 import re
 from collections.abc import Iterator, Sequence
 
 from kerasmt.corpora import CorpusError
+from kerasmt.corpora.files import PathLike
+from kerasmt.corpora.formats.headers import filled
+from kerasmt.corpora.formats.rows import until_fault
 from kerasmt.rescoring.escapes import escape_cell, unescape
 from kerasmt.rescoring.hypotheses import Hypothesis, NBestList
-from kerasmt.rescoring.id_columns import (
-    DELIMITERS,
-    Header,
-    Row,
-    find_header,
-    first_rows,
-    fit_row,
+from kerasmt.rescoring.keyed_tables import (
+    SEPARATORS,
+    KeyedTable,
+    fitted,
+    headed_table,
     plain_name,
-    rows_below,
-    rows_of,
-    starts_as_a_number,
+    trimmed_rows,
 )
 
 _TOTAL_NAMES = ("total", "totalscore")
 _RANK_NAMES = ("rank", "nbest", "nbestrank", "hyprank", "hypindex", "hypothesisrank")
+_SUM_NAMES = ("total", "totals", "grandtotal", "sum")
+_STARTS_AS_A_NUMBER = re.compile(r"[-+−(]?\s*[.,]?\d")
 _COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 
-def read_table(path: str | os.PathLike[str], lines: list[str]) -> list[NBestList]:
+def read_table(path: PathLike, lines: list[str]) -> list[NBestList]:
     """Without a `total` column the scores add up to it. Without `rank`, the best comes first."""
-    header = find_header(lines)
-    header, rows = (header, rows_below(path, lines, header)) if header else _headless(path, lines)
-    if rows and _is_a_sum(rows[-1], header):
-        rows.pop()
+    _, rows, id_column, text_column = table = headed_table(path, lines) or _headless(path, lines)
+    if rows and plain_name(rows[-1][1][id_column]) in _SUM_NAMES and not rows[-1][1][text_column]:
+        rows.pop()  # the sums that people add under a spreadsheet
     if not rows:
         return []
-    columns = _score_columns(path, header, rows)
+    columns = _score_columns(path, table)
     rank = next((name for name in columns if plain_name(name) in _RANK_NAMES), None)
     total = next((name for name in columns if plain_name(name) in _TOTAL_NAMES), None)
-    decimal_comma = _has_decimal_commas([row.cells[at] for row in rows for at in columns.values()])
+    decimal_comma = _has_decimal_commas([cells[at] for _, cells in rows for at in columns.values()])
     ranked: dict[str, list[tuple[float, int, Hypothesis]]] = {}
     for line, cells in rows:
         place = f"{path}, line {line}"
-        if not cells[header.id_column]:
+        if not cells[id_column]:
             raise CorpusError(f"{place}: the id is empty. Give every row its utterance's id.")
         scores = {
             name: _score(place, name, cells[at], decimal_comma) for name, at in columns.items()
         }
         position = scores.pop(rank) if rank else 0.0
         overall = scores.pop(total) if total else sum(scores.values())
-        hypothesis = Hypothesis(unescape(cells[header.text_column]), scores, overall)
-        ranked.setdefault(unescape(cells[header.id_column]), []).append(
-            (position, line, hypothesis)
-        )
+        hypothesis = Hypothesis(unescape(cells[text_column]), scores, overall)
+        ranked.setdefault(unescape(cells[id_column]), []).append((position, line, hypothesis))
     return [
         NBestList(id, [entry[2] for entry in sorted(entries)], f"{path}, line {entries[0][1]}")
         for id, entries in ranked.items()
     ]
 
 
-def _is_a_sum(row: Row, header: Header) -> bool:
-    """Whether this is the row of column sums that people add under a spreadsheet."""
-    label, text = row.cells[header.id_column], row.cells[header.text_column]
-    return plain_name(label) in ("total", "totals", "grandtotal", "sum") and not text
-
-
-def _headless(path: str | os.PathLike[str], lines: list[str]) -> tuple[Header, list[Row]]:
+def _headless(path: PathLike, lines: list[str]) -> KeyedTable:
     """A table whose first row is data has the columns id, text, score_1, score_2 and so on."""
-    for delimiter in DELIMITERS:
-        first = next(first_rows(lines, delimiter), Row(0, []))
-        scores = [cell for cell in first.cells[2:] if cell]
-        if scores and all(map(starts_as_a_number, scores)):
-            last = max(column for column, cell in enumerate(first.cells) if cell)
-            names = ["id", "text", *(f"score_{n}" for n in range(1, last))]
-            rows = [fit_row(path, row, len(names)) for row in rows_of(path, lines, delimiter)]
-            return Header(delimiter, Row(0, names), 0, 1), rows
+    for separator in SEPARATORS:
+        _, first = next(until_fault(trimmed_rows(path, lines, separator)), (0, []))
+        scores = [cell for cell in first[2:] if cell]
+        if scores and all(map(_STARTS_AS_A_NUMBER.match, scores)):
+            names = ["id", "text", *(f"score_{n}" for n in range(1, filled(first)[-1]))]
+            rows = [fitted(path, row, len(names)) for row in trimmed_rows(path, lines, separator)]
+            return KeyedTable((0, names), rows)
     line = next(number for number, text in enumerate(lines, 1) if text.strip())
     raise CorpusError(
         f"{path}, line {line}: expected `id ||| text ||| features ||| total`, or a row of id, text "
@@ -84,17 +74,17 @@ def _headless(path: str | os.PathLike[str], lines: list[str]) -> tuple[Header, l
     )
 
 
-def _score_columns(path: str | os.PathLike[str], header: Header, rows: list[Row]) -> dict[str, int]:
+def _score_columns(path: PathLike, table: KeyedTable) -> dict[str, int]:
     """The named columns that hold numbers. Notes, speakers and a nameless index are left out."""
     columns: dict[str, int] = {}
-    place = f"{path}, line {header.row.line}"
-    for column, name in enumerate(map(unescape, header.row.cells)):
-        if column in (header.id_column, header.text_column):
+    place = f"{path}, line {table.header[0]}"
+    for column, name in enumerate(map(unescape, table.header[1])):
+        if column in (table.id_column, table.text_column):
             continue
-        cells = [row.cells[column] for row in rows]
-        if not name and column > header.id_column and any(cells):
+        cells = [cells[column] for _, cells in table.rows]
+        if not name and column > table.id_column and any(cells):
             raise CorpusError(f"{place}: column {column + 1} has values but no name. Name it.")
-        if name and any(map(starts_as_a_number, cells)):
+        if name and any(map(_STARTS_AS_A_NUMBER.match, cells)):
             if name in columns:
                 raise CorpusError(f"{place}: two columns are named {name!r}. Rename one.")
             columns[name] = column

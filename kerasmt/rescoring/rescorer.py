@@ -22,7 +22,7 @@ from kerasmt.rescoring.features import (
     takes_sources,
 )
 from kerasmt.rescoring.hypotheses import Hypothesis, NBestList, NBestLists
-from kerasmt.rescoring.metrics import Metric, References, count_matches, metric_name
+from kerasmt.rescoring.sufficient_statistics import Metric, References, count_matches, metric_name
 from kerasmt.rescoring.weights import SavedWeights, read_weights, write_weights
 
 

@@ -1,12 +1,13 @@
 """A rescorer's JSON file."""
 
 import json
-import math
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from kerasmt._support.atomic import replacing_file
+from kerasmt._support.atomic import write_text
+from kerasmt._support.trust import check_format, naming_damage
 
 FORMAT_VERSION = 1
 
@@ -18,30 +19,19 @@ class SavedWeights(NamedTuple):
 
 
 def write_weights(path: str | os.PathLike[str], saved: SavedWeights) -> None:
-    text = json.dumps({"format_version": FORMAT_VERSION, **saved._asdict()}, indent=2)
-    with replacing_file(path) as staged:
-        staged.write_text(text + "\n", encoding="utf-8")
+    content = {"format_version": FORMAT_VERSION, **saved._asdict()}
+    write_text(path, json.dumps(content, indent=2) + "\n")
 
 
 def read_weights(path: str | os.PathLike[str]) -> SavedWeights:
-    try:
-        content = json.loads(Path(path).read_bytes(), parse_int=float)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not a JSON file of weights: {error}.") from None
+    with naming_damage(path, "is not a JSON file of weights"):
+        content = json.loads(Path(path).read_bytes())
+    if isinstance(content, dict):
+        check_format(content.get("format_version"), FORMAT_VERSION, str(path))
     match content:
-        case {"format_version": float(version)} if version > FORMAT_VERSION:
-            raise ValueError(
-                f"{path} has format version {version:g}, and this kerasmt reads up to "
-                f"{FORMAT_VERSION}. Upgrade kerasmt."
-            )
-        case {
-            "format_version": float(),
-            "metric": str(metric),
-            "models": list(models),
-            "weights": dict(weights),
-        }:
+        case {"metric": str(metric), "models": list(models), "weights": dict(weights)}:
             for name, weight in weights.items():
-                if not isinstance(weight, float) or not math.isfinite(weight):
+                if type(weight) not in (int, float) or not abs(weight) <= sys.float_info.max:
                     raise ValueError(f"{path}: the weight of {name!r} is not a number.")
             return SavedWeights(metric, [str(name) for name in models], weights)
     raise ValueError(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sacrebleu import BLEU, corpus_bleu
 
 from kerasmt.rescoring import mert
-from kerasmt.rescoring.metrics import Bleu, WordErrorRate
+from kerasmt.rescoring.sufficient_statistics import Bleu, WordErrorRate
 
 seeds = st.integers(0, 10_000)
 merit = WordErrorRate().merit

@@ -94,8 +94,10 @@ class Relatedness:
             places = _cells(*sides)
             counts = [counts[side.ids] for counts, side in zip(self._counts, sides, strict=True)]
             together = self._together[sides[0].ids[places[0]], sides[1].ids[places[1]]]
-            for pairs in left_out:
-                own = list(map(_Words.within, sides, self._sides(pairs[start : start + len(part)])))
+            for counted in left_out:
+                own = list(
+                    map(_Words.within, sides, self._sides(counted[start : start + len(part)]))
+                )
                 counts = [counts[0] - own[0], counts[1] - own[1]]
                 together -= own[0][places[0]] & own[1][places[1]]
             dice = together / (counts[0][places[0]] + counts[1][places[1]] + 1) * 2

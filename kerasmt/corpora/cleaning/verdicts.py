@@ -119,10 +119,7 @@ def check_output(path: str | os.PathLike[str], start: str = "") -> None:
 
 
 def write_pairs(path: str | os.PathLike[str], records: Iterable[dict[str, object]]) -> None:
-    with atomic.replacing_file(path) as staged, staged.open("wb") as file:
-        file.writelines(
-            f"{json.dumps(record, ensure_ascii=False)}\n".encode() for record in records
-        )
+    atomic.write_lines(path, (json.dumps(record, ensure_ascii=False) for record in records))
 
 
 def removed_pairs(pairs: Iterable[Pair], verdicts: np.ndarray) -> Iterator[dict[str, object]]:

@@ -67,7 +67,9 @@ def _is_glossary_entry(head: Sequence[Row], index: int) -> bool:
     """Among pairs of words, `reference, source` or `no, it` is one more."""
     used = filled(cells := head[index][1])
     is_plain = sum(map(_is_plain_name, cells)) >= 2 and "reference" not in map(str.lower, cells)
-    return len(used) == 2 and not is_plain and _is_glossary(head[:index] + head[index + 1 :], used)
+    return (
+        len(used) == 2 and not is_plain and _is_glossary([*head[:index], *head[index + 1 :]], used)
+    )
 
 
 def _is_plain_name(cell: str) -> bool:

@@ -72,11 +72,12 @@ def csv_rows(
         ) from None
 
 
-def opening_rows(head: Sequence[str], separator: str) -> list[Row]:
-    """The rows that `separator` gives before any fault. The head may end inside a quoted cell."""
-    rows = []
+def until_fault(rows: Iterable[Row]) -> Iterator[Row]:
+    """For trying a separator. The first lines of a file may also end inside a quoted cell."""
     with suppress(CorpusError):
-        for row in csv_rows(head, separator, ""):
-            if any(map(str.strip, row[1])):
-                rows.append(row)
-    return rows
+        yield from rows
+
+
+def opening_rows(head: Sequence[str], separator: str) -> list[Row]:
+    rows = until_fault(csv_rows(head, separator, ""))
+    return [row for row in rows if any(map(str.strip, row[1]))]

@@ -58,9 +58,9 @@ def table_pairs(
         width = len(header)
         source, target = choose_columns(header, columns, name, _candidates(header, body))
         report.columns = header[source], header[target]
-        report.skipped["header row"] += 1
         for _, cells in head[:header_index]:  # one with two cells may have been meant as a pair
             report.skipped["title row" if len(filled(cells)) < 2 else "row above the header"] += 1
+        report.skipped["header row"] += 1
 
     # Tab-separated files often carry an optional last column; `columns` says that this is one.
     open_ended = header is None and columns is not None and not layout.usually_headed

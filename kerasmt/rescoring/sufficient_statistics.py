@@ -1,10 +1,14 @@
-"""BLEU and word error rate as counts that add up over sentences, so that tuning can swap one."""
+"""BLEU and word error rate as counts that add up over sentences, so that tuning can swap one.
+
+`merit` takes summed counts of shape (..., counts), and higher is better. `percent` is the figure to
+report, for one row of them.
+"""
 
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, Protocol
+from typing import Any
 
 import jiwer
 import numpy as np
@@ -16,16 +20,6 @@ from kerasmt.rescoring.hypotheses import NBestLists, one_for_each_list
 ORDERS = 4
 
 References = Iterable[str | Sequence[str]] | Mapping[Any, str | Sequence[str]]
-
-
-class Metric(Protocol):
-    def counts(self, hypothesis: str, references: Sequence[str]) -> list[int]: ...
-
-    def merit(self, counts: np.ndarray) -> np.ndarray:
-        """For summed counts of shape (..., counts). Higher is better."""
-
-    def percent(self, counts: np.ndarray) -> float:
-        """The figure to report, for one row of summed counts."""
 
 
 class Bleu:
@@ -69,6 +63,9 @@ class WordErrorRate:
 
     def percent(self, counts: np.ndarray) -> float:
         return abs(float(self.merit(counts)))
+
+
+Metric = Bleu | WordErrorRate
 
 
 def metric_name(name: str) -> str:

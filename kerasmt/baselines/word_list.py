@@ -10,6 +10,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from kerasmt._support.options import check_text
 from kerasmt.tokens.token_ids import TokenIds
 
 END_ID = 0
@@ -77,9 +78,8 @@ class WordList:
 def sentence_list(sentences: str | Iterable[str]) -> list[str]:
     """One string is one sentence, not a sequence of letters."""
     listed = [sentences] if isinstance(sentences, str) else list(sentences)
-    for index, sentence in enumerate(listed):
-        if not isinstance(sentence, str):
-            raise TypeError(f"Sentence {index + 1} is a {type(sentence).__name__}, not a string.")
+    for number, sentence in enumerate(listed, 1):
+        check_text(number, sentence)
     return listed
 
 

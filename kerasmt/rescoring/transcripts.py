@@ -1,14 +1,14 @@
 """Reading the references or sources that go with n-best lists: one a line, or keyed by id."""
 
-import os
 import re
 from collections.abc import Iterator
 
 from kerasmt.corpora import CorpusError
+from kerasmt.corpora.files import PathLike
 from kerasmt.corpora.lines import read_lines
 from kerasmt.rescoring.escapes import unescape
 from kerasmt.rescoring.hypotheses import NBestLists
-from kerasmt.rescoring.id_columns import DELIMITERS, find_header, fit_row, rows_below, rows_of
+from kerasmt.rescoring.keyed_tables import SEPARATORS, fitted, headed_table, trimmed_rows
 
 _TRN_LINE = re.compile(r"(.*)\(([^()]+)\)\s*")
 _NUMBER_AS_KEY = re.compile(r'.*\(([0-9]+)\)\s*$|\s*"?([0-9]+)"?(?:[\s,;]|$)')
@@ -17,7 +17,7 @@ Entry = tuple[int, str, str]  # line, id, text
 
 
 def read_references(
-    path: str | os.PathLike[str], lists: NBestLists, *, encoding: str = "utf-8"
+    path: PathLike, lists: NBestLists, *, encoding: str = "utf-8"
 ) -> list[str] | dict[str, str]:
     """Read one text for each of `lists`. Sources are read the same way.
 
@@ -26,13 +26,19 @@ def read_references(
     """
     lines = list(read_lines(path, encoding=encoding))
     ids = {str(each.id) for each in lists}
-    counted = ids == set(map(str, range(len(lists))))
-    if (counted or all(isinstance(each.id, int) for each in lists)) and not _has_ids(lines, ids):
+    are_numbered = ids == set(map(str, range(len(lists)))) or all(
+        isinstance(each.id, int) for each in lists
+    )
+    if table := headed_table(path, lines):
+        entries = [(n, row[table.id_column], row[table.text_column]) for n, row in table.rows]
+    elif not are_numbered or _has_ids(lines, ids):
+        entries = _entries(path, lines, ids)
+    else:
         while len(lines) > len(lists) and not lines[-1].strip():
             lines.pop()
         return [line.strip() for line in lines]
     found: dict[str, tuple[int, str]] = {}
-    for line, id, text in _entries(path, lines, ids):
+    for line, id, text in entries:
         if found.setdefault(unescape(id), (line, text))[1] != text:
             raise CorpusError(
                 f"{path}, line {line}: the id {id!r} has another text on line "
@@ -43,38 +49,31 @@ def read_references(
 
 def _has_ids(lines: list[str], ids: set[str]) -> bool:
     """Whether most lines are keyed by these numbers. One may open with its own by chance."""
-    if find_header(lines):
-        return True
     keys = {match[1] or match[2] for match in map(_NUMBER_AS_KEY.match, lines) if match}
     if len(ids) == 1:
         return any(line.partition("\t")[:2] == (*ids, "\t") for line in lines)
     return 2 * len(ids & keys) > len(ids)
 
 
-def _entries(path: str | os.PathLike[str], lines: list[str], ids: set[str]) -> list[Entry]:
+def _entries(path: PathLike, lines: list[str], ids: set[str]) -> list[Entry]:
     """Of the layouts without a header, the one under which the file has most of the lists' ids."""
-    if header := find_header(lines):
-        return [
-            (line, cells[header.id_column], cells[header.text_column])
-            for line, cells in rows_below(path, lines, header)
-        ]
 
     def known(entries: list[Entry]) -> int:
         return len(ids & {unescape(id) for _, id, _ in entries})
 
-    def known_before(delimiter: str) -> int:
-        return len(ids & {unescape(line.split(delimiter)[0].strip(' "')) for line in lines})
+    def known_before(separator: str) -> int:
+        return len(ids & {unescape(line.split(separator)[0].strip(' "')) for line in lines})
 
     spaced = max(list(_kaldi_entries(lines)), list(_trn_entries(lines)), key=known)
-    delimiter = max(DELIMITERS, key=known_before)
-    if known(spaced) > known_before(delimiter):
+    separator = max(SEPARATORS, key=known_before)
+    if known(spaced) > known_before(separator):
         return spaced
-    if known_before(delimiter) == 0:
+    if known_before(separator) == 0:
         raise CorpusError(
             f"{path} has none of the lists' ids, such as {min(ids)!r}. Start each line with an id, "
             "then a tab and the text."
         )
-    rows = (fit_row(path, row, 2) for row in rows_of(path, lines, delimiter))
+    rows = (fitted(path, row, 2) for row in trimmed_rows(path, lines, separator))
     return [(line, cells[0], cells[1]) for line, cells in rows]
 
 
