@@ -58,6 +58,11 @@ def language_code(cell: str) -> str | None:
     return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else None
 
 
+def is_known_code(cell: str) -> bool:
+    """Babel names the larger languages, and not those whose codes are `and` or `one`."""
+    return language_code(cell) in _language_names().values()
+
+
 def identity(cell: str) -> str | None:
     """Like `meaning`, but it tells `en-US` from `en-GB`, and knows "Text" and "Sentence 2"."""
     name = cell.strip().lower()

@@ -26,9 +26,8 @@ def read_references(
     """
     lines = list(read_lines(path, encoding=encoding))
     ids = {str(each.id) for each in lists}
-    are_numbered = ids == set(map(str, range(len(lists)))) or all(
-        isinstance(each.id, int) for each in lists
-    )
+    counted = ids == set(map(str, range(len(lists))))
+    are_numbered = counted or all(isinstance(each.id, int) for each in lists)
     if table := headed_table(path, lines):
         entries = [(n, row[table.id_column], row[table.text_column]) for n, row in table.rows]
     elif not are_numbered or _has_ids(lines, ids):

@@ -85,13 +85,15 @@ def test_tar_is_also_a_language(write):
         "MP3 file,fichier MP3\nreference,source\nopen,ouvrir",
         "save file,enregistrer le fichier sous\nreference,source\nopen,ouvrir",
         "open,ouvrir\nreference,source\nAre you sure?,Êtes-vous sûr ?",
+        "and,en\ncat,kat",
+        "file,fichier\n\nreference,source\n\nopen,ouvrir",
         "open,abrir\nit,es\ncat,gato",
     ],
 )
 def test_a_glossary_may_hold_the_names_of_roles(write, case, text):
     text = case(text)
     assert list(read_parallel(write("a.csv", text))) == [
-        tuple(line.split(",")) for line in text.splitlines()
+        tuple(line.split(",")) for line in text.splitlines() if line
     ]
 
 

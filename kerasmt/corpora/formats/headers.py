@@ -3,14 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from kerasmt.corpora.column_names import identity, is_label, is_sentence, language_code, meaning
+from kerasmt.corpora.column_names import (
+    identity,
+    is_known_code,
+    is_label,
+    is_sentence,
+    language_code,
+    meaning,
+)
 from kerasmt.corpora.columns import Columns, positions
 from kerasmt.corpora.errors import COLUMNS_OPTION, CorpusError, listing
 from kerasmt.corpora.formats.rows import Row
 
 _TITLE_ROWS_WITH_CELLS = 2
-_SURE_CODES = {"en", "fr", "eng", "fra"}
-_SHORT_NAMES = ("Ewe", "Fon", "Lao", "Luo", "Twi")
+_SURE_CODES = {"en", "fr", "eng", "fra"}  # far more often a header than a word
+_SHORT_NAMES = ("Ewe", "Fon", "Lao", "Luo", "Twi")  # as short as codes, but with a capital
 _NUMBER = re.compile(r"\s*[-+#]?\d[\d.,]*\s*")
 
 
@@ -36,14 +43,13 @@ def find_header(head: Sequence[Row], columns: Columns | None) -> int | None:
             return index
         if sum(map(is_sentence, cells)) >= 2:  # the pairs have begun
             break
-        is_set_apart = index > 0 and line > head[index - 1][0] + 1
-        if known is None and (is_set_apart or not full_rows):
-            is_header = _names_columns(head, index)
-        elif known is None and full_rows <= _TITLE_ROWS_WITH_CELLS:
-            is_header = _names_columns(head, index) and not _is_glossary_entry(head, index)
-        else:
-            is_header = known == index - 1 and _names_columns(head, index)
-        known = index if is_header else known
+        after_a_gap = index > 0 and line > head[index - 1][0] + 1
+        may_be_first = known is None and (full_rows <= _TITLE_ROWS_WITH_CELLS or after_a_gap)
+        if (may_be_first or known == index - 1) and _names_columns(head, index):
+            is_among_pairs = known is None and full_rows > 0
+            known = (
+                None if is_among_pairs and _is_glossary_entry(head, index, after_a_gap) else index
+            )
         full_rows += len(filled(cells)) >= 2
     return known
 
@@ -63,13 +69,12 @@ def _names_columns(head: Sequence[Row], index: int) -> bool:
     )
 
 
-def _is_glossary_entry(head: Sequence[Row], index: int) -> bool:
+def _is_glossary_entry(head: Sequence[Row], index: int, after_a_gap: bool) -> bool:
     """Among pairs of words, `reference, source` or `no, it` is one more."""
-    used = filled(cells := head[index][1])
-    is_plain = sum(map(_is_plain_name, cells)) >= 2 and "reference" not in map(str.lower, cells)
-    return (
-        len(used) == 2 and not is_plain and _is_glossary([*head[:index], *head[index + 1 :]], used)
-    )
+    cells, others = head[index][1], [*head[:index], *head[index + 1 :]]
+    is_plain = after_a_gap or sum(map(_is_plain_name, cells)) >= 2
+    is_doubtful = not is_plain or "reference" in map(str.lower, cells)
+    return is_doubtful and len(filled(cells)) == 2 and _is_glossary(others, filled(cells))
 
 
 def _is_plain_name(cell: str) -> bool:
@@ -99,7 +104,7 @@ def guess_header(
     if len(used) > 2 and any(map(is_numeric, below)):
         return index
     labels = [cells[at].strip() for at in used]
-    if {label.lower() for label in labels} & _SURE_CODES and all(map(language_code, labels)):
+    if {label.lower() for label in labels} & _SURE_CODES and all(map(is_known_code, labels)):
         return index
     if _is_glossary(body, used):
         return None
@@ -107,8 +112,8 @@ def guess_header(
         return index
     if usually_headed and columns is None:
         raise CorpusError(
-            f"{name}, line {line:,}: {listing(labels)} may be a header or a "
-            f"pair. With {COLUMNS_OPTION}, give those names if it is a header, "
+            f"{name}, line {line:,}: {listing(labels)} may be a header or a pair. "
+            f"With {COLUMNS_OPTION}, give those names if it is a header, "
             f"or the numbers {used[0]} and {used[1]} if it is a pair."
         )
     return None
