@@ -47,9 +47,8 @@ def find_header(head: Sequence[Row], columns: Columns | None) -> int | None:
         may_be_first = known is None and (full_rows <= _TITLE_ROWS_WITH_CELLS or after_a_gap)
         if (may_be_first or known == index - 1) and _names_columns(head, index):
             is_among_pairs = known is None and full_rows > 0
-            known = (
-                None if is_among_pairs and _is_glossary_entry(head, index, after_a_gap) else index
-            )
+            if not (is_among_pairs and _is_glossary_entry(head, index, after_a_gap)):
+                known = index
         full_rows += len(filled(cells)) >= 2
     return known
 
