@@ -275,10 +275,9 @@ def test_evaluate_saves_its_translations_and_lists_the_worst(command, translator
     assert [(one["number"], one["reference"]) for one in json.loads(printed.out)["worst"]] == [
         (2, "sept")
     ]
-    assert (
-        "test file"
-        in command("evaluate --model counting --test b.en b.fr --output b.fr", status=1).err
-    )
+    refused = command("evaluate --model counting --test b.en b.fr --output b.fr", status=1)
+    assert "b.fr is given twice, and writing would replace it" in refused.err
+    assert (tmp_path / "b.fr").read_text() == "un\nsept\n"
 
 
 def test_train_cleans_first_and_its_file_of_options_says_so(command, tmp_path):
