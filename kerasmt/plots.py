@@ -18,7 +18,7 @@ from matplotlib.ticker import LogFormatter, MaxNLocator
 from kerasmt._support.options import check_choice
 from kerasmt.evaluation.scores import LengthBucket
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a run's log can be drawn without Keras
     from kerasmt.tasks.results import Alignment, Gates
 
 __all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]

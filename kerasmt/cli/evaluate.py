@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-import kerasmt
 from kerasmt._support import atomic
 from kerasmt.cli.console import one_line, printable, report
-from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs
+from kerasmt.cli.corpus_options import Columns, Encoding, read_pairs, refuse_to_overwrite
 from kerasmt.cli.loading import (
     BeamSize,
     LengthPenalty,
@@ -37,13 +36,9 @@ def evaluate(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     group: Annotated[
-        bool | None,
-        typer.Option(
-            help="Translate a repeated source once, with all its targets as references. "
-            "By default in one file of pairs, and not in aligned files.",
-            show_default=False,
-        ),
-    ] = None,
+        bool,
+        typer.Option(help="Translate a repeated source once, with all its targets as references."),
+    ] = False,
     beam_size: BeamSize = 5,
     length_penalty: LengthPenalty = 1.0,
     permuted: Annotated[
@@ -70,7 +65,8 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Measure a model on a test set, or compare several."""
-    from kerasmt.evaluation.scores import word_perplexity, worst_translations
+    from kerasmt.evaluation import scores
+    from kerasmt.evaluation.comparison import compare
 
     abilities = ["score"] if permuted else ["score", "translate"]
     models = [load_model(name, *abilities) for name in model]
@@ -84,8 +80,9 @@ def evaluate(
     needs_translations = by_length or output or worst or prose is not None
     if needs_translations and not all(hasattr(each, "translate") for each in models):
         raise ValueError("--by-length, --output, --worst and --raw need a model that translates.")
-    if output and (len(models) > 1 or output.resolve() in map(Path.resolve, test)):
-        raise ValueError("--output takes one model's translations, and must not be a test file.")
+    if output and len(models) > 1:
+        raise ValueError("--output takes one model's translations.")
+    refuse_to_overwrite(test, [output])
     test_set: Any = _read_test_set(test, group, columns, encoding) if has_sources else None
     corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
 
@@ -96,7 +93,7 @@ def evaluate(
         name = f"{given} ({len(results) + 1})" if given in results else given
         if hasattr(system, "translate"):
             system.prose = system.prose if prose is None else prose
-            found = kerasmt.evaluate(
+            found = scores.evaluate(
                 system, test_set, beam_size=beam_size, length_penalty=length_penalty, **metric
             )
             figures = _FIGURES if hasattr(system, "perplexity") else _FIGURES_OF_AN_EXPORT
@@ -105,38 +102,38 @@ def evaluate(
         else:
             perplexity = system.perplexity(corpus, **({"dynamic": True} if dynamic else {}))
             tokenizer = system.target_tokenizer if has_sources else system.tokenizer
-            words = word_perplexity(
+            words = scores.word_perplexity(
                 perplexity, tokenizer, corpus.targets if has_sources else corpus
             )
             results[name] = {"perplexity": perplexity, "word_perplexity": words}
         if permuted:
-            results[name]["permuted_perplexity"] = kerasmt.permuted_perplexity(system, corpus)
+            results[name]["permuted_perplexity"] = scores.permuted_perplexity(system, corpus)
         if by_length:
-            buckets = kerasmt.bleu_by_length(translations[name], test_set, **metric)
+            buckets = scores.bleu_by_length(translations[name], test_set, **metric)
             results[name]["by_length"] = [b._asdict() for b in buckets] if as_json else buckets
         if worst:
-            rows = worst_translations(translations[name], test_set, worst)
+            rows = scores.worst_translations(translations[name], test_set, worst)
             results[name]["worst"] = [row._asdict() for row in rows] if as_json else rows
         if output:
-            with atomic.replacing_file(output) as staged:
-                staged.write_bytes("".join(f"{line}\n" for line in translations[name]).encode())
+            atomic.write_lines(output, translations[name])
     if len(translations) > 1:
-        for name, scores in kerasmt.compare(translations, test_set, **metric).items():
-            results[name] |= scores._asdict()
+        for name, compared in compare(translations, test_set, **metric).items():
+            results[name] |= compared._asdict()
     _print(results, as_json)
 
 
 def _read_test_set(
-    files: list[Path], group: bool | None, columns: tuple[str, str] | None, encoding: str
+    files: list[Path], group: bool, columns: tuple[str, str] | None, encoding: str
 ) -> Any:
     from kerasmt.evaluation.references import ReferenceSet
 
     choices = [[files[0], references] for references in files[1:]] or [files]
     corpora = [read_pairs(choice, columns, encoding) for choice in choices]
-    if group or (group is None and len(files) == 1):
-        grouped = sum(corpora[1:], corpora[0]).references()
-        if len(grouped) < len(corpora[0]):
-            report(f"{len(corpora[0]):,} pairs have {len(grouped):,} sources; each counts once.")
+    grouped = sum(corpora[1:], corpora[0]).references()
+    if len(grouped) < len(corpora[0]):
+        fate = "each counts once" if group else "--group would count each once"
+        report(f"{len(corpora[0]):,} pairs have {len(grouped):,} sources; {fate}.")
+    if group:
         return ReferenceSet.of(grouped)
     targets = zip(*(corpus.targets for corpus in corpora), strict=True)
     return ReferenceSet.of(zip(corpora[0].sources, targets, strict=True))

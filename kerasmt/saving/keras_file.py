@@ -9,7 +9,8 @@ import keras
 import keras_hub
 
 from kerasmt._support import atomic
-from kerasmt._support.trust import check_stored_classes, naming_damage
+from kerasmt._support.trust import naming_damage
+from kerasmt.saving.stored_classes import check_stored_classes
 from kerasmt.saving.weights_file import compressed
 
 

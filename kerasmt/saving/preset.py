@@ -13,10 +13,11 @@ import keras_hub
 
 from kerasmt._support import atomic
 from kerasmt._support.options import check_choice
-from kerasmt._support.trust import check_stored_classes, naming_damage
+from kerasmt._support.trust import naming_damage
 from kerasmt._support.version import __version__
 from kerasmt.runtime.folder import PRESET_WEIGHTS_FILE as WEIGHTS_FILE
 from kerasmt.saving import card, weights_file
+from kerasmt.saving.stored_classes import check_stored_classes
 from kerasmt.saving.zoo import FORMAT_VERSION, METADATA_FILE, locate, read_json, read_metadata
 
 BACKBONE_FILE = "config.json"

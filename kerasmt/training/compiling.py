@@ -50,8 +50,16 @@ def compile_task(
     )
     metrics = internals.compiled_metrics(task)
 
-    def update_metrics(target_ids: Tensor, log_probs: Tensor, weights: Tensor) -> None:
-        metrics.update_state(target_ids, log_probs if takes_logits else ops.exp(log_probs), weights)
+    unweighted = len(keras.tree.flatten(options.get("metrics") or []))
+
+    def update_metrics(
+        target_ids: Tensor, log_probs: Tensor, mask: Tensor, weights: Tensor
+    ) -> None:
+        """Keras would show the padding to a metric that takes no weights."""
+        build_metrics(task)
+        predictions = log_probs if takes_logits else ops.exp(log_probs)
+        for at, metric in enumerate(metrics.metrics):
+            metric.update_state(target_ids, predictions, mask if at < unweighted else weights)
 
     return recipe, Objective(
         task.backbone, recipe.label_smoothing, loss, metrics and update_metrics

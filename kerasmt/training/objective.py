@@ -44,13 +44,13 @@ class Objective:
     Attributes:
         label_smoothing: For the default loss.
         loss: A Keras loss to use instead.
-        update_metrics: Gets the target ids, the log-probabilities and the weights.
+        update_metrics: Gets the target ids, the log-probabilities, the mask and the weights.
     """
 
     backbone: Backbone
     label_smoothing: float
     loss: Any
-    update_metrics: Callable[[Tensor, Tensor, Tensor], Any] | None
+    update_metrics: Callable[[Tensor, Tensor, Tensor, Tensor], Any] | None
 
     def __call__(self, batch: Batch, state: Nested, training: bool) -> tuple[Tensor, Nested]:
         """Return the sums of (loss, -log P, tokens), and the state to carry over, if any."""
@@ -61,7 +61,7 @@ class Objective:
         target_ids, is_real, weights, features = _token_rows(batch, features)
         output = self.backbone.output_layer
         every = output(features) if self.loss is not None or self.update_metrics else None
-        self._measure(target_ids, every, weights)
+        self._measure(target_ids, every, is_real, weights)
         if self.loss is None:
             terms = output.target_losses(features, target_ids, self.label_smoothing, training)
         else:
@@ -76,16 +76,16 @@ class Objective:
 
     def measure(self, batch: Batch, predictions: Tensor) -> None:
         if self.update_metrics:
-            target_ids, _, weights, logits = _token_rows(batch, predictions)
-            self._measure(target_ids, ops.log_softmax(logits), weights)
+            target_ids, is_real, weights, logits = _token_rows(batch, predictions)
+            self._measure(target_ids, ops.log_softmax(logits), is_real, weights)
 
-    def _measure(self, target_ids: Tensor, every: Tensor, weights: Tensor) -> None:
+    def _measure(self, target_ids: Tensor, every: Tensor, is_real: Tensor, weights: Tensor) -> None:
         if not self.update_metrics:
             return
         if not self.backbone.output_layer.predict_end:  # an end that it forces is certain
             certain_end = ops.where(ops.equal(positions(every.shape[-1]), END), 0.0, BARRED)
             every = ops.where(ops.equal(target_ids, END)[:, None], certain_end, every)
-        self.update_metrics(target_ids, every, weights)
+        self.update_metrics(target_ids, every, ops.cast(is_real, "float32"), weights)
 
     def _terms(self, every: Tensor, target_ids: Tensor) -> tuple[Tensor, Tensor]:
         """A forced end costs nothing. The loss sees neither it nor its barred column."""

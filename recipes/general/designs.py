@@ -12,7 +12,7 @@ from recipes.general.mixes import SHARES, mixed, translated_words
 
 @dataclass(frozen=True)
 class Design:
-    """With `subwords`, it learns that many and starts from nothing. Else it starts from a preset."""
+    """It starts from a preset or, given a number of `subwords` to learn, from nothing."""
 
     model: str = "attention"
     options: dict[str, Any] = field(default_factory=dict)

@@ -83,6 +83,16 @@ def test_call_is_what_predicts_and_its_own_weights_train(tmp_path):
         model.save_to_preset(tmp_path)
 
 
+def test_metrics_see_no_padding_and_only_weighted_ones_see_weights():
+    model, weights = small.disturbed(small.task("rctm1")), np.arange(17.0)
+    model.compile(metrics=["accuracy"], weighted_metrics=["accuracy"])
+    ids = model.preprocessor(CORPUS.sources, CORPUS.targets)
+    real = np.array(kerasmt.layers.sentence_mask(ids["target_ids"]))
+    right = np.argmax(model(ids), axis=-1) == np.array(ids["target_ids"])
+    expected = [np.average(right, weights=each) for each in (real, real * weights[:, None])]
+    assert model.evaluate(CORPUS, sample_weight=weights, verbose=0)[2:] == pytest.approx(expected)
+
+
 def test_a_metric_that_takes_logits_gets_them():
     model = small.disturbed(small.task("rctm1"))
     model.compile(
