@@ -1,6 +1,7 @@
 from . import baselines as baselines
 from . import callbacks as callbacks
 from . import datasets as datasets
+from . import documents as documents
 from . import layers as layers
 from . import models as models
 from . import optimizers as optimizers
@@ -14,8 +15,8 @@ from .baselines.mixture import Mixture as Mixture
 from .corpora import CorpusError as CorpusError
 from .corpora import ParallelCorpus as ParallelCorpus
 from .corpora import TextCorpus as TextCorpus
-from .corpora import read_parallel as read_parallel
-from .corpora import read_text as read_text
+from .documents import read_parallel as read_parallel
+from .documents import read_text as read_text
 from .documents import translate_file as translate_file
 from .evaluation.comparison import compare as compare
 from .evaluation.scores import bleu_by_length as bleu_by_length

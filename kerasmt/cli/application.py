@@ -48,12 +48,14 @@ def _root(
 def _one_value_each(arguments: Sequence[str]) -> list[str]:
     """Typer has no option with a varying number of values: `--train A B` becomes two options."""
     expanded: list[str] = []
-    option = ""
+    option, several = "", _TAKE_SEVERAL + ("--columns",) * ("translate" in arguments[:1])
+    is_a_file = any(argument.partition("=")[0] == "--file" for argument in arguments)
     for argument in arguments:
         if argument.startswith("-"):
             option = argument.partition("=")[0]
-        elif option in _TAKE_SEVERAL and expanded[-1] != option:
+        elif option in several and expanded[-1] != option:
             expanded.append(option)
+            option = option if is_a_file or option != "--columns" else ""  # texts follow two
         expanded.append(argument)
     return expanded
 

@@ -8,7 +8,6 @@ import typer
 
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.corpora.cleaning import REASONS
-from kerasmt.corpora.reading import read_with_report
 from kerasmt.corpora.report import ReadReport
 
 Columns = Annotated[
@@ -40,12 +39,14 @@ def read_pairs(
 def read_pairs_with_report(
     files: Sequence[Path], columns: tuple[str, str] | None, encoding: str
 ) -> tuple[ParallelCorpus, ReadReport]:
+    from kerasmt.documents.pairs import read_with_report  # it is slow to import
+
     if len(files) not in (1, 2):
         raise ValueError(f"Give one file of pairs or two aligned files, not {len(files)} files.")
     return read_with_report(*files, columns=as_columns(columns), encoding=encoding)
 
 
-def as_columns(typed: tuple[str, str] | None) -> list[str | int] | None:
+def as_columns(typed: Sequence[str] | None) -> list[str | int] | None:
     return [int(one) if one.isdecimal() else one for one in typed] if typed else None
 
 

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-import kerasmt
 from kerasmt._support.options import MAX_BEAM, MAX_TOKENS
 from kerasmt.cli.console import json_line, one_line, printable, report
-from kerasmt.cli.corpus_options import Columns, Encoding, as_columns
+from kerasmt.cli.corpus_options import Encoding, as_columns
 from kerasmt.cli.loading import Prose, load_models
 from kerasmt.cli.standard_input import arriving_batches
 from kerasmt.saving.zoo import DEFAULT_PRESET
@@ -56,7 +55,14 @@ def translate(
     glossary: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Terms to use, as any file of pairs.")
     ] = None,
-    columns: Columns = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A ...",
+            help="A sheet's columns to translate, or else the two of --glossary: names, or "
+            "numbers from 0.",
+        ),
+    ] = None,
     protect: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="A regular expression for text to leave unchanged."),
@@ -64,13 +70,22 @@ def translate(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print each text with its confidence and warnings.")
     ] = False,
+    format: Annotated[str, typer.Option(help="Of the texts: text, html or markdown.")] = "text",
     file: Annotated[
-        Path | None, typer.Option(help="Plain text, Markdown, SRT, PO, POT or XLIFF to translate.")
+        Path | None,
+        typer.Option(help="A page, an office file, a sheet, a catalogue, subtitles or a folder."),
     ] = None,
     output: Annotated[Path | None, typer.Option(help="Where --file's translation goes.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an output. A catalogue is always merged.")
+    ] = False,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Translate text, or a file."""
+    """Translate text, a file or a folder."""
+    from kerasmt.documents import read_parallel  # these are too slow to import for every command
+    from kerasmt.documents.translating import FileTranslator, holds_sheets
+    from kerasmt.prose.glossary import Glossary
+
     if not sample and (num_samples, temperature, top_k, top_p) != (None, 1.0, None, None):
         raise ValueError("--num-samples, --temperature, --top-k and --top-p need --sample.")
     given = {
@@ -85,33 +100,38 @@ def translate(
         search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
 
     lists_candidates = bool(n_best or sample)
+    if format != "text":
+        search["format"], prose = format, prose is not False
     if lists_candidates and (prose or glossary or protect or as_json or file):
         raise ValueError(
             "--n-best and --sample take each sentence as it is, and so do not go with --prose, "
-            "--glossary, --protect, --json or --file."
+            "--glossary, --protect, --json, --format or --file."
         )
     if bool(file) != bool(output) or (file and (text or as_json or prefix or prose is False)):
         raise ValueError(
             "--file and --output go together, without TEXT, --json, --prefix or --raw."
         )
+    if overwrite and not file:
+        raise ValueError("--overwrite is for the output of --file.")
+    if file and (not glossary or holds_sheets(file)):
+        search["columns"], columns = as_columns(columns), None
     if columns and not glossary:
-        raise ValueError("--columns chooses among the columns of --glossary.")
+        raise ValueError("--columns chooses among the columns of --glossary, or of a sheet.")
     if not lists_candidates:
-        from kerasmt.prose.glossary import Glossary
-
         search |= {
-            "glossary": glossary and Glossary(glossary, as_columns(columns)),
+            "glossary": glossary and Glossary(glossary, as_columns(columns), read_parallel),
             "protect": protect or None,
         }
 
     names = model or [DEFAULT_PRESET]
     if file and output:
         translator = load_models(names, "translate")
-        for warning in kerasmt.translate_file(
-            translator, file, output, encoding=encoding, **search
-        ):
-            report(f"Warning: {file}, {warning}")
-        report(f"Wrote {output}.")
+        files = FileTranslator(translator, overwrite=overwrite, encoding=encoding, **search)
+        for done in files.reports(file, output):
+            for warning in done.warnings:
+                report(f"Warning: {done.source}, {warning}")
+            if done.destination:
+                report(str(done))
         return
 
     batches = [text] if text else arriving_batches(encoding)

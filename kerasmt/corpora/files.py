@@ -26,7 +26,7 @@ BLOCK_BYTES = 1 << 16
 UNPACKING_ALLOWANCE = 50_000_000
 UNPACKING_RATIO = 200
 
-ZIPPED_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".numbers", ".docx")
+ZIPPED_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".numbers", ".docx", ".pptx", ".odt", ".ott", ".epub")
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,

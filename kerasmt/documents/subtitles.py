@@ -1,95 +1,227 @@
-"""SubRip subtitles. A sentence is translated whole, and shared out among its lines and cues."""
+"""Cues, in any format. A sentence is translated whole, and shared out among its cues."""
 
+import itertools
 import re
-from collections.abc import Iterator
-from datetime import timedelta
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import regex
 
-from kerasmt.corpora.files import Document
-from kerasmt.corpora.formats.subtitles import STYLE, read_cues
-from kerasmt.documents.passages import Opened, Passage, as_bytes, whole_text
+from kerasmt.corpora.errors import CorpusError
+from kerasmt.corpora.report import ReadReport
+from kerasmt.corpora.storage import Pair
+from kerasmt.documents.codes import Codes, Half
+from kerasmt.documents.job import Job
+from kerasmt.prose.codes import CLOSER, MARK, OPENER
 from kerasmt.prose.layout import divide, ends_a_sentence
 
-_BEFORE = regex.compile(rf"(?:{STYLE}|[\s♪♫–-])*+")
-_AFTER = regex.compile(rf"(?r)(?:{STYLE}|[\s♪♫])*+")
+LINE_WIDTH = 42
+
+_TAG = r"</?(?i:[biucv]|font|lang|ruby|rt)\b[^<>]*+>|<[\d:.]++>|\{\\[^{}]*+\}"
+_BEFORE = regex.compile(rf"(?:{_TAG}|[\s♪♫#–-]|>>|&gt;&gt;)*+")
+_AFTER = regex.compile(rf"(?r)(?:{_TAG}|[\s♪♫])*+")
+_LABEL = regex.compile(r"\p{Lu}[\w.'’#-]*+(?: [\p{Lu}\d(#][\w.'’)-]*+){0,2}: ?(?!\d)")
+_NEW_SPEAKER = re.compile(r"<v\b|(?:^|[>}\s])[–-]|>>|&gt;|: ?")
+_ASIDE = re.compile(r"[\[(].*[\])]")
 _DOTS = ("...", "…")
-_ASIDE = re.compile(r"^[\[(].*[\])]$")
-_LONGEST_PAUSE = timedelta(seconds=2)
-_MOST_LINES = 8
+_PAIR = re.compile(f"{OPENER}(.).*?{CLOSER}\\1")
+_WORD = re.compile(rf"(?:{_TAG}|« | (?=[?!:;»♪♫])|(?<![^\s>}}])[–♪♫-] |[^ ])++")
+_LONGEST_PAUSE = 2  # seconds
+_MOST_TURNS = 6
+_LEAST_OVERLAP = 0.5  # of the shorter cue
+_MOST_CUES = 4  # a side
 
 
-class _Line(NamedTuple):
-    cue: int
+class Cue(NamedTuple):
+    number: int
+    start: float
+    end: float
+    text: str
+    unescape: Callable[[str], str] = str
+    escape: Callable[[str], str] = str
+
+    def visible(self, text: str) -> str:
+        return self.unescape(re.sub(_TAG, "", text))
+
+
+class _Turn(NamedTuple):
+    """What one speaker says in one cue, between its marks, tags and label."""
+
+    cue: Cue
     before: str
     words: str
     after: str
 
     @classmethod
-    def of(cls, cue: int, line: str) -> "_Line":
-        before = _BEFORE.match(line)[0]
-        after = _AFTER.match(line[len(before) :])[0]
-        words = line[len(before) : len(line) - len(after)]
-        if re.search(STYLE, words):  # the other half of a tag at an end may be in the middle
-            return cls(cue, "", line, "")
-        return cls(cue, before, words, after)
+    def of(cls, cue: Cue, text: str, speakers: set[str]) -> "_Turn":
+        start = _BEFORE.match(text).end()
+        if (label := _LABEL.match(text, start)) and label[0].strip() in speakers:
+            start = _BEFORE.match(text, label.end()).end()
+        end = max(_AFTER.match(text).start(), start)
+        # The other half of a tag at an end may be in the middle.
+        for name in set(re.findall(r"</?([biuc]|font)\b", text[start:end])):
+            if f"<{name}" in text[:start]:
+                start = text.rindex(f"<{name}", 0, start)
+            if f"</{name}>" in text[end:]:
+                end = text.index(f"</{name}>", end) + len(f"</{name}>")
+        return cls(cue, text[:start], text[start:end], text[end:])
+
+    @property
+    def said(self) -> str:
+        return self.cue.visible(self.words)
+
+    def is_apart_from(self, following: "_Turn") -> bool:
+        """A caption in capitals, a sound or a song is no part of the dialogue beside it."""
+        return bool(
+            _NEW_SPEAKER.search(following.before)
+            or re.search("[♪♫]", self.after + following.before)
+            or any(not one.said or _ASIDE.fullmatch(one.said) for one in (self, following))
+            or (self.said.isupper() != following.said.isupper() and len(self.said) > 3)
+            or self.said.endswith(("--", "—", "–"))
+        )
+
+    def runs_on_to(self, following: "_Turn") -> bool:
+        pause, first = following.cue.start - self.cue.end, following.said.lstrip(".… ")
+        is_sung = re.search("[♪♫]", self.before + following.after)
+        if self.cue is following.cue or is_sung or pause > _LONGEST_PAUSE:
+            return False
+        if self.is_apart_from(following) or not first:
+            return False
+        if self.said.endswith(_DOTS):
+            return first[0].islower()
+        # A capital begins a new sentence, unless the words before it cannot end one.
+        is_new = first.split()[0].istitle() and not re.match(r"I\b", first)
+        is_open = re.search(r"(,|\b[a-z]{1,4})$", self.said)
+        return not ends_a_sentence(self.said) and bool(is_open or not is_new)
 
 
-def _goes_on(line: _Line, following: _Line, cues: list[Any]) -> bool:
-    is_new_speaker = bool(re.search("[–-]", re.sub(STYLE, "", following.before)))
-    is_late = cues[following.cue].start - cues[line.cue].end > _LONGEST_PAUSE
-    is_aside = any(not one.words or _ASIDE.match(one.words) for one in (line, following))
-    if is_new_speaker or is_late or is_aside:
-        return False
-    if line.words.endswith(_DOTS):
-        return following.words.lstrip(".… ")[:1].islower()
-    return not ends_a_sentence(re.sub(STYLE, "", line.words))
+def _speakers(cues: Sequence[Cue]) -> set[str]:
+    """A label is in capitals, or it comes again. "Listen:" does neither."""
+    lines = (line for cue in cues for line in cue.text.split("\n"))
+    found = (_LABEL.match(line, _BEFORE.match(line).end()) for line in lines)
+    counts = Counter(label[0].strip() for label in found if label)
+    return {label for label, count in counts.items() if label.isupper() or count > 1}
 
 
-def _sentences(cues: list[Any]) -> Iterator[list[_Line]]:
-    run: list[_Line] = []
-    for index, cue in enumerate(cues):
-        for line in (_Line.of(index, text) for text in cue.content.split("\n")):
-            if run and (len(run) == _MOST_LINES or not _goes_on(run[-1], line, cues)):
-                yield run
-                run = []
-            run.append(line)
-    yield from [run] if run else []
+def _turns(cue: Cue, speakers: set[str]) -> list[_Turn]:
+    lines = re.sub(r"</([biu])> *\n<\1>(?![–-])", "\n", cue.text).split("\n")
+    turns = [_Turn.of(cue, line, speakers) for line in lines]
+    starts = [at for at in range(1, len(lines)) if turns[at - 1].is_apart_from(turns[at])]
+    return [
+        _Turn.of(cue, " ".join(map(str.strip, lines[start:end])), speakers)
+        for start, end in itertools.pairwise([0, *starts, len(lines)])
+    ]
 
 
-def _joined(run: list[_Line]) -> str:
-    """Without the dots that only lead from one cue to the next."""
-    text = "\n".join(line.words for line in run)
-    return re.sub(r"(?:\.{3}|…)?\n(?:\.{3}|…)?", " ", text)
+def _coded(turn: _Turn, codes: Codes) -> str:
+    parts: list[str | Half] = []
+    for at, part in enumerate(re.split(f"({_TAG})", turn.words)):
+        if at % 2 == 0:
+            parts.append(codes.plain(turn.cue.unescape(part)))
+        elif name := re.match(r"<(/?)([A-Za-z]+)", part):
+            parts.append(Half(not name[1], name[2].lower(), part))
+        else:
+            parts.append(codes.add(MARK, part))
+    return codes.joined(parts)
 
 
-def open_subtitles(document: Document, encoding: str, destination: Path, language: str) -> Opened:
-    import srt
+def _wrapped(text: str, cue: Cue) -> list[str]:
+    """In as few lines as it can be, and those as even as they can be."""
+    words = [(word, len(cue.visible(word))) for word in _WORD.findall(text)]
 
-    cues = read_cues(document, encoding)
-    runs = list(_sentences(cues))
+    def lines(width: int) -> list[str]:
+        found, room = list[str](), -1
+        for word, size in words:
+            found += [f"{found.pop()} {word}" if size < room else word]
+            room = room - size - 1 if size < room else width - size
+        return found
 
-    def write(translations: list[str]) -> bytes:
-        contents: list[list[str]] = [[] for _ in cues]
-        for run, translation in zip(runs, translations, strict=True):
-            parts = divide(translation, [line.words for line in run])
-            for line, part in zip(run, parts, strict=True):
-                lead = "..." * (line is not run[0] and line.words.startswith(_DOTS))
-                trail = "..." * (line is not run[-1] and line.words.endswith(_DOTS))
-                # If the words run out, a cue must still show something.
-                words = (
-                    lead + part + trail
-                    if part
-                    else "..." * bool(line.words and not contents[line.cue])
-                )
-                if shown := line.before + words + line.after:
-                    contents[line.cue].append(shown)
-        for cue, lines in zip(cues, contents, strict=True):
-            cue.content = "\n".join(lines)
-        ending = "\r\n" if "\r\n" in whole_text(document, encoding) else "\n"
-        return as_bytes(srt.compose(cues, reindex=False, strict=False, eol=ending), document)
+    fewest = len(lines(LINE_WIDTH))
+    least = min(sum(size for _, size in words) // max(fewest, 1), LINE_WIDTH)
+    return next(one for one in map(lines, range(least, LINE_WIDTH + 1)) if len(one) <= fewest)
 
-    places = (f"cue {cues[run[0].cue].index or run[0].cue + 1}" for run in runs)
-    return Opened(list(map(Passage, places, map(_joined, runs))), write)
+
+class _Sentence:
+    def __init__(self, turns: list[_Turn], job: Job) -> None:
+        self.turns, codes = turns, Codes()
+        self._sources = [_coded(turn, codes) for turn in turns]
+        # Dots that only lead from one cue to the next are not shown.
+        text = re.sub(r"(?:\.{3}|…)?\n(?:\.{3}|…)?", " ", "\n".join(self._sources))
+        self.passage = job.add(f"cue {turns[0].cue.number:,}", text, codes)
+
+    def parts(self) -> Iterator[str]:
+        """One for each turn. A pair of tags stays within one."""
+        passage, last = self.passage, len(self.turns) - 1
+        text = _PAIR.sub(lambda pair: pair[0].replace(" ", "\0"), passage.translation)
+        parts = divide(text, self._sources)
+        for at, (turn, part) in enumerate(zip(self.turns, parts, strict=True)):
+            words = passage.codes.spelt(part.replace("\0", " "), turn.cue.escape)
+            lead = "..." * (at > 0 and turn.words.startswith(_DOTS))
+            trail = "..." * (at < last and turn.words.endswith(_DOTS))
+            # If the words run out, a cue must still show something.
+            yield (
+                turn.before
+                + (lead + words + trail if part else "..." * bool(turn.words))
+                + turn.after
+            )
+
+
+def translated_cues(cues: Sequence[Cue], job: Job) -> Callable[[], list[str]]:
+    """What gives the new text of each, once the job's passages are translated."""
+    speakers, runs = _speakers(cues), list[list[_Turn]]()
+    for turn in (turn for cue in cues for turn in _turns(cue, speakers)):
+        if runs and len(runs[-1]) < _MOST_TURNS and runs[-1][-1].runs_on_to(turn):
+            runs[-1].append(turn)
+        else:
+            runs.append([turn])
+    sentences = [_Sentence(run, job) for run in runs]
+
+    def texts() -> list[str]:
+        lines: dict[int, list[str]] = {id(cue): [] for cue in cues}
+        changed = set()
+        for sentence in sentences:
+            for turn, part in zip(sentence.turns, sentence.parts(), strict=True):
+                lines[id(turn.cue)] += _wrapped(part, turn.cue)
+                changed |= {id(turn.cue)} if sentence.passage.is_changed else set()
+        return ["\n".join(lines[id(cue)]) if id(cue) in changed else cue.text for cue in cues]
+
+    return texts
+
+
+def spoken_text(*cues: Cue) -> str:
+    lines = (cue.visible(line).strip() for cue in cues for line in cue.text.split("\n"))
+    return " ".join(filter(None, lines))
+
+
+def _coincide(one: Cue, other: Cue) -> bool:
+    overlap = min(one.end, other.end) - max(one.start, other.start)
+    return overlap >= _LEAST_OVERLAP * min(one.end - one.start, other.end - other.start)
+
+
+def joined_by_times(sides: list[list[Cue]], names: list[str], report: ReadReport) -> Iterator[Pair]:
+    """A pair is a run of cues on each side that coincide, such as two short ones and a long one."""
+    report.format, report.columns = "subtitles", names
+    cues = [(cue, side) for side, own in enumerate(sides) for cue in own if spoken_text(cue)]
+    groups: list[tuple[list[Cue], list[Cue]]] = []
+    for cue, side in sorted(cues, key=lambda each: each[0].start):
+        if not (groups and any(_coincide(cue, other) for other in groups[-1][1 - side][-2:])):
+            groups.append(([], []))
+        groups[-1][side].append(cue)
+    paired = [group for group in groups if all(0 < len(side) <= _MOST_CUES for side in group)]
+    left_out = len(cues) - sum(len(side) for group in paired for side in group)
+    if 2 * left_out > len(cues):
+        raise CorpusError(
+            f"{left_out:,} of the {len(cues):,} cues of {' and '.join(names)} coincide with none "
+            "of the other's. Give subtitles that are timed for the same cut of one film."
+        )
+    report.skipped["cue with no partner"] += left_out
+    return ((spoken_text(*sources), spoken_text(*targets)) for sources, targets in paired)
+
+
+def not_a_cue(name: str, text: str, position: int, example: str) -> CorpusError:
+    start = len(text) - len(text[position:].lstrip())
+    line, content = text.count("\n", 0, start) + 1, text[start:].partition("\n")[0]
+    return CorpusError(
+        f"{name}, line {line:,}: {content[:40]!r} is not a cue. Each needs times such as {example}."
+    )

@@ -1,93 +1,257 @@
-"""Choosing a file's format, and translating its passages a part at a time."""
+"""Translating a file, or a folder of files, without losing anybody's work."""
 
+import functools
 import itertools
 import os
+import re
 import sys
+import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from kerasmt._support import atomic
-from kerasmt._support.options import MAX_DOCUMENT_BYTES
+from kerasmt._support.options import MAX_DOCUMENT_BYTES, check_flag
+from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
-from kerasmt.corpora.files import Document, find_document
-from kerasmt.corpora.formats.markup import root_name
-from kerasmt.documents.catalogue import open_po
-from kerasmt.documents.markdown import open_markdown
-from kerasmt.documents.passages import Opened, Passage
-from kerasmt.documents.plain import open_plain
-from kerasmt.documents.subtitles import open_subtitles
-from kerasmt.documents.xliff import open_xliff
+from kerasmt.corpora.files import Document, PathLike, find_document
+from kerasmt.documents import formats
+from kerasmt.documents.formats import BILINGUAL, BY_EXTENSION, CATALOGUE, PLAIN, SHEET, Format
+from kerasmt.documents.job import File, Job
+from kerasmt.documents.names import language_in_name, translated_name
+from kerasmt.documents.pairs import read_parallel
+from kerasmt.documents.passages import translate_passages
 from kerasmt.prose import spans
 from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
 
-_FORMATS = {
-    **dict.fromkeys((".md", ".markdown"), open_markdown),
-    **dict.fromkeys((".po", ".pot"), open_po),
-    **dict.fromkeys((".xlf", ".xliff"), open_xliff),
-    ".srt": open_subtitles,
-}
-# Read as plain text, these would come out broken.
-_OTHER_FORMATS = (
-    ".ass .csv .doc .docx .htm .html .json .jsonl .mo .odt .pdf .properties .resx .rtf .strings "
-    ".tmx .toml .ts .vtt .xls .xlsx .xml .yaml .yml"
-)
-_CHARACTERS_AT_ONCE = 100_000
+_NEVER_TEXT = (".doc", ".gz", ".pdf", ".rtf", ".xls", ".zip")
+_LINK_TO_A_HEADING = re.compile(rb"([^\s/(<\"'#]{1,200}\.(?:md|markdown))#([^\s)>\"']+)")
 
 
-def _format_of(document: Document) -> Any:
-    if document.suffix not in _FORMATS and root_name(document) == "xliff":
-        return open_xliff
-    if document.suffix in _OTHER_FORMATS.split():
+@dataclass
+class Report:
+    """What became of one file. One that was passed over has no `destination`."""
+
+    source: Path
+    destination: Path | None = None
+    warnings: list[str] = field(default_factory=list)
+    translated: int = 0
+    doubted: int = 0
+    left: int = 0
+    kept: int = 0
+
+    def __str__(self) -> str:
+        kept = f" ({self.kept:,} had a translation, or needed none)" * bool(self.kept)
+        return (
+            f"Wrote {self.destination}. Passages: {self.translated:,} translated, "
+            f"{self.left + self.kept:,} left{kept}, {self.doubted:,} doubted."
+        )
+
+
+class FileTranslator:
+    """`translate_file`'s work, with a report for each file."""
+
+    def __init__(
+        self,
+        translator: Any,
+        *,
+        glossary: Terms | None = None,
+        protect: spans.Patterns | None = None,
+        columns: Columns | str | None = None,
+        overwrite: bool = False,
+        encoding: str = "utf-8",
+        progress: bool = True,
+        **search: Any,
+    ) -> None:
+        if {"prefix", "details", "format"} & search.keys() or search.pop("prose", True) is False:
+            raise ValueError("A file is translated as prose, with no prefix, details or format.")
+        check_flag("overwrite", overwrite)
+        self._glossary = Glossary.of(glossary, read_parallel)
+        self._translate = functools.partial(
+            translator.translate,
+            prose=True,
+            details=True,
+            glossary=self._glossary,
+            protect=spans.compiled(protect),
+            **search,
+        )
+        self._source, self._target = getattr(translator, "languages", None) or ("", "")
+        self._columns = [columns] if isinstance(columns, str | int) else columns
+        self._overwrite, self._encoding, self._progress = overwrite, encoding, progress
+
+    def reports(self, source: PathLike, destination: PathLike) -> Iterator[Report]:
+        source, destination = Path(source).expanduser(), Path(destination).expanduser()
+        if source.is_dir():
+            yield from self._folder(source, destination)
+            return
+        document = find_document(source)
+        form = self._format(document)
+        self._check_columns([form], source)
+        self._check_destination(document, form, destination)
+        yield self._file(document, form, destination)
+
+    def _format(self, document: Document) -> Format:
+        is_text = document.suffix in ("", f".{Language(self._source).code}")  # as in news.en
+        if form := formats.format_of(document) or (is_text and PLAIN):
+            return form
+        known = "; ".join(f"{one.name} ({', '.join(one.extensions)})" for one in formats.FORMATS)
         raise CorpusError(
-            f"{document.name}: {document.suffix} files are not translated. The formats are plain "
-            "text, Markdown, SRT, PO or POT, and XLIFF."
-        )
-    return _FORMATS.get(document.suffix, open_plain)
-
-
-def _check_destination(document: Document, destination: Path, opener: Any) -> None:
-    if destination.is_dir():
-        raise IsADirectoryError(f"{destination} is a folder. Name the file to write.")
-    suffix = destination.suffix.lower()
-    is_other = suffix in (*_OTHER_FORMATS.split(), ".gz", ".zip") and suffix != document.suffix
-    if is_other or _FORMATS.get(suffix, opener) not in (opener, open_markdown):
-        raise ValueError(f"{destination} would have the format of {document.name}. Name it so.")
-    is_source = destination.exists() and destination.samefile(document.file.path)
-    if is_source and opener not in (open_po, open_xliff):
-        raise ValueError(
-            f"{destination} is the file to translate, and would be lost. Name another."
+            f"{document.name}: such {document.suffix} files are not translated. "
+            f"The formats are: {known}."
         )
 
+    def _check_columns(self, forms: list[Format], source: Path) -> None:
+        if self._columns is not None and all(form.kind != SHEET for form in forms):
+            raise ValueError(f"columns is for CSV, TSV and Excel files, and not for {source}.")
 
-def _check_size(document: Document) -> None:
-    if any(size > MAX_DOCUMENT_BYTES for size in itertools.accumulate(map(len, document.blocks()))):
-        raise CorpusError(
-            f"{document.name} passes the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+    def _check_destination(self, document: Document, form: Format, destination: Path) -> None:
+        if destination.is_dir():
+            raise IsADirectoryError(f"{destination} is a folder. Name the file to write.")
+        suffix = destination.suffix.lower()
+        is_text = form is PLAIN and suffix not in (*BY_EXTENSION, *_NEVER_TEXT)
+        if not (is_text or suffix in ("", document.suffix, *form.extensions)):
+            raise ValueError(f"{destination} would have the format of {document.name}. Name it so.")
+        if not _holds_work(destination):
+            return
+        inputs = {
+            "file to translate": None if form.kind == BILINGUAL else document.file.path,
+            "glossary": self._glossary.path and Path(self._glossary.path).expanduser(),
+        }
+        for role, path in inputs.items():
+            if path and path.exists() and destination.samefile(path):
+                raise ValueError(f"{destination} is the {role}, and would be lost. Name another.")
+        if not (form.is_merged or self._overwrite):
+            raise OutputExistsError(
+                f"{destination} exists, and may hold somebody's work. Name another, or pass "
+                "overwrite=True or --overwrite."
+            )
+
+    def _file(
+        self, document: Document, form: Format, destination: Path, linked: frozenset = frozenset()
+    ) -> Report:
+        sizes = itertools.accumulate(map(len, document.blocks()))
+        if any(size > MAX_DOCUMENT_BYTES for size in sizes):
+            raise CorpusError(
+                f"{document.name} passes the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+            )
+        job = Job(document.name, self._source, self._target)
+        if form.kind == CATALOGUE:
+            job.states(document.name, source=language_in_name(Path(document.name), job.source))
+        job.states(
+            str(destination), target=language_in_name(destination, job.target, form.is_merged)
+        )
+        existing = None
+        if form.is_merged and _holds_work(destination):
+            if self._overwrite:
+                warnings.warn(f"{destination} is merged. Delete it to start again.", stacklevel=4)
+            if not destination.samefile(document.file.path):
+                existing = File(find_document(destination))
+        columns = self._columns if form.kind == SHEET else None
+        try:
+            write = form.open(File(document, self._encoding, existing, columns, linked), job)
+        except RecursionError:
+            raise CorpusError(f"{document.name} is nested too deeply to be read.") from None
+
+        with atomic.replacing_file(destination) as staged:  # a place that is shut fails now
+            before, total = _state(destination), len(job.passages)
+            for part, done in enumerate(translate_passages(job.passages, self._translate)):
+                if self._progress and (part or done < total):
+                    print(f"Translated {done:,} of {total:,} passages.", file=sys.stderr)
+            staged.write_bytes(write())
+            if _state(destination) != before:
+                raise OutputExistsError(f"{destination} was changed meanwhile. Run this again.")
+        left = sum(bool(one.why_left) for one in job.passages)
+        return Report(
+            Path(document.name),
+            destination,
+            [f"{one.place}: {warning}" for one in job.passages for warning in one.warnings],
+            translated=len(job.passages) - left,
+            doubted=sum(bool(one.doubts) for one in job.passages),
+            left=left,
+            kept=job.kept,
         )
 
+    def _folder(self, source: Path, destination: Path) -> Iterator[Report]:
+        """A file that is refused does not stop the others, but an output that exists stops all."""
+        if destination.is_file() or source.resolve().is_relative_to(destination.resolve()):
+            raise ValueError(f"{source} is a folder, so name a folder of its own for the output.")
+        work: dict[Path, tuple[Document, Format]] = {}
+        for path in _files_in(source, but_not_in=destination):
+            name = translated_name(path.relative_to(source), self._source, self._target)
+            if why := self._why_passed_over(path) or (destination / name in work and "name"):
+                yield Report(path, warnings=[f"left: because of its {why}."])
+                continue
+            document = find_document(path)
+            work[destination / name] = document, self._format(document)
+            self._check_destination(*work[destination / name], destination / name)
+        if not work:
+            raise CorpusError(f"{source} holds no file to translate.")
+        self._check_columns([form for _, form in work.values()], source)
 
-def _check_languages(
-    document: Document, destination: Path, opened: Opened, languages: tuple[str, str] | None
-) -> None:
-    for stated in sorted(opened.languages) if languages else ():
-        for role, tag, own in zip(("from", "into"), stated, languages or (), strict=True):
-            if not Language(own).may_be(tag):
-                raise ValueError(
-                    f"{document.name} and {destination} ask for a translation {role} {tag!r}, but "
-                    f"the model translates {role} {own!r}. Choose another model or file."
-                )
+        linked = _links_to_headings([one for one, form in work.values() if form.name == "Markdown"])
+        refusals = []
+        for output, (document, form) in work.items():
+            try:
+                own = frozenset(linked.get(Path(document.name).name, ()))
+                yield self._file(document, form, output, own)
+            except ValueError as error:
+                refusals.append(str(error))
+        if refusals:
+            counts = f"{len(refusals):,} of {len(work):,} files were refused."
+            raise CorpusError(" ".join([counts, *dict.fromkeys(refusals)]))
+
+    def _why_passed_over(self, path: Path) -> str:
+        form = BY_EXTENSION.get(path.suffix.lower())
+        if form is formats.ANDROID:
+            form = formats.format_of(find_document(path))
+        if form is None:
+            return "format"
+        if form.kind == SHEET and self._columns is None:
+            return "columns, which were not chosen"
+        own = self._target if form.kind == BILINGUAL else self._source
+        named = language_in_name(path, own, form.is_merged)
+        is_ours = not own or any(Language(one).may_be(named) for one in (own, self._source))
+        return "" if is_ours else "language"
 
 
-def _parts(passages: list[Passage]) -> Iterator[list[Passage]]:
-    part, size = [], 0
-    for passage in passages:
-        part.append(passage)
-        if (size := size + len(passage.text)) >= _CHARACTERS_AT_ONCE:
-            yield part
-            part, size = [], 0
-    yield from [part] if part else []
+class OutputExistsError(FileExistsError, ValueError):
+    """Every other refusal of a file is a `ValueError` too."""
+
+
+def holds_sheets(path: Path) -> bool:
+    paths = path.rglob("*") if path.is_dir() else [path]
+    return any(BY_EXTENSION.get(one.suffix.lower(), PLAIN).kind == SHEET for one in paths)
+
+
+def _holds_work(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _state(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if _holds_work(path) else None
+
+
+def _files_in(folder: Path, but_not_in: Path) -> Iterator[Path]:
+    """Hidden files belong to tools, and a link could lead out of the folder."""
+    for parent, folders, files in os.walk(folder):
+        inner = (Path(parent, name) for name in sorted(folders) if not name.startswith("."))
+        folders[:] = [one.name for one in inner if one.resolve() != but_not_in.resolve()]
+        for path in (Path(parent, name) for name in sorted(files)):
+            is_inside = path.resolve().is_relative_to(folder.resolve())
+            if is_inside and path.is_file() and not path.name.startswith((".", "~$")):
+                yield path
+
+
+def _links_to_headings(pages: list[Document]) -> dict[str, set[str]]:
+    """By the name of the page that they lead to. One too many only costs an anchor."""
+    found: dict[str, set[str]] = {}
+    for page in pages:
+        for name, fragment in _LINK_TO_A_HEADING.findall(b"".join(page.blocks())):
+            found.setdefault(unquote(name), set()).add(unquote(fragment))
+    return found
 
 
 def translate_file(
@@ -97,45 +261,38 @@ def translate_file(
     *,
     glossary: Terms | None = None,
     protect: spans.Patterns | None = None,
+    columns: Columns | str | None = None,
+    overwrite: bool = False,
     encoding: str = "utf-8",
     progress: bool = True,
     **search: Any,
 ) -> list[str]:
-    """Translate plain text, Markdown, SRT, PO, POT or XLIFF, and return the warnings.
+    """Translate a document, a sheet, a catalogue or subtitles, and return the warnings.
 
-        kerasmt.translate_file(translator, "film.en.srt", "film.fr.srt")
+        kerasmt.translate_file(translator, "report.docx", "rapport.docx")
 
     Args:
         translator: A `Translator`, an `Ensemble`, or what `kerasmt.runtime.load` returns.
-        source: The file. Its name's ending tells the format.
-        destination: Gets the same format in UTF-8, with only the text changed.
+        source: The file, whose extension tells its format, or a folder of files.
+        destination: Gets the same format, with only the text changed. A catalogue that is there
+            keeps its translations.
         glossary: As for `translate`.
         protect: As for `translate`.
-        encoding: How `source` is encoded, unless it declares that itself.
+        columns: A sheet's columns to translate, by name or by number from 0.
+        overwrite: Replace an output that exists, unless it is a catalogue.
+        encoding: How `source` is encoded, unless its format declares that.
         progress: Report on standard error how far a long file has come.
         search: `beam_size` and the other options of `translate`.
     """
-    if {"prefix", "details"} & search.keys() or search.get("prose") is False:
-        raise ValueError("A file is translated as prose, with no prefix and no details.")
-    document, destination = find_document(source), Path(destination).expanduser()
-    opener = _format_of(document)
-    _check_destination(document, destination, opener)
-    languages = getattr(translator, "languages", None)
-    _check_size(document)
-    opened = opener(document, encoding, destination, languages[1] if languages else "")
-    _check_languages(document, destination, opened, languages)
-    search |= {"prose": True, "details": True, "glossary": Glossary.of(glossary)}
-    search["protect"] = [*spans.compiled(protect), *opened.protect]
-
-    parts, texts, warnings = list(_parts(opened.passages)), [], []
-    with atomic.replacing_file(destination) as staged:  # a place that cannot be written fails now
-        for part in parts:
-            found = translator.translate([passage.text for passage in part], **search)
-            for passage, translation in zip(part, found, strict=True):
-                texts.append(translation.text)
-                warnings += [f"{passage.place}: {warning}" for warning in translation.warnings]
-            if progress and len(parts) > 1:
-                done = f"Translated {len(texts):,} of {len(opened.passages):,} passages."
-                print(done, file=sys.stderr, flush=True)
-        staged.write_bytes(opened.write(texts))
-    return warnings
+    reports = FileTranslator(
+        translator,
+        glossary=glossary,
+        protect=protect,
+        columns=columns,
+        overwrite=overwrite,
+        encoding=encoding,
+        progress=progress,
+        **search,
+    ).reports(source, destination)
+    is_folder = Path(source).expanduser().is_dir()
+    return [f"{one.source}, " * is_folder + each for one in reports for each in one.warnings]

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ from kerasmt.corpora import read_parallel
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import excerpt
 from kerasmt.tokens.folding import folded
+
+Reader: TypeAlias = Callable[..., Iterable[tuple[str, str]]]
 
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\S")
@@ -24,12 +26,14 @@ def _key(words: str) -> tuple[str, ...]:
 
 
 class Glossary:
-    """From a dictionary, pairs, or the path of any file of pairs."""
+    """From a dictionary, pairs, or the path of a file of pairs that `read` can read."""
 
-    def __init__(self, terms: Any, columns: Columns | None = None) -> None:
-        self._path = terms if isinstance(terms, str | os.PathLike) else None
-        if self._path is not None:
-            terms = read_parallel(self._path, columns=columns)
+    def __init__(
+        self, terms: Any, columns: Columns | None = None, read: Reader = read_parallel
+    ) -> None:
+        self.path = terms if isinstance(terms, str | os.PathLike) else None
+        if self.path is not None:
+            terms = read(self.path, columns=columns)
         self._terms: dict[tuple[str, ...], str] = {}
         for pair in terms.items() if isinstance(terms, Mapping) else terms:
             if isinstance(pair, str) or not all(isinstance(side, str) for side in pair):
@@ -53,30 +57,30 @@ class Glossary:
         self._longest = {key[0].casefold(): len(key) for key in sorted(self._terms, key=len) if key}
 
     @staticmethod
-    def of(terms: "Terms | None") -> "Glossary":
+    def of(terms: "Terms | None", read: Reader = read_parallel) -> "Glossary":
         """One that was given before, and has not changed, is not built again."""
         if isinstance(terms, Glossary):
             return terms
         if isinstance(terms, str | os.PathLike):
             if not (path := Path(terms).expanduser().resolve()).is_file():
-                return Glossary(terms)
+                return Glossary(terms, read=read)
             status = path.stat()
-            return _built(os.fspath(terms), (path, status.st_size, status.st_mtime_ns))
+            return _built(os.fspath(terms), (path, status.st_size, status.st_mtime_ns), read)
         pairs = tuple(
             terms.items() if isinstance(terms, Mapping) else () if terms is None else terms
         )
         try:
-            return _built(pairs, None)
+            return _built(pairs, None, read)
         except TypeError:  # pairs that cannot be hashed
             return Glossary(pairs)
 
     def warn_if_reversed(self, texts: Sequence[str]) -> None:
         """A file's columns may stand either way round."""
-        if self._path is None or any(next(self.matches(text), None) for text in texts):
+        if self.path is None or any(next(self.matches(text), None) for text in texts):
             return
         if any(next(self._reversed.matches(text), None) for text in texts):
             warnings.warn(
-                f"The text matches only the second column of {self._path}. If that is the source, "
+                f"The text matches only the second column of {self.path}. If that is the source, "
                 "say so with --columns, or pass read_parallel(path, columns=...).",
                 stacklevel=4,
             )
@@ -99,8 +103,8 @@ class Glossary:
 
 
 @functools.lru_cache(maxsize=4)
-def _built(terms: Any, version: object) -> Glossary:
-    return Glossary(terms)
+def _built(terms: Any, version: object, read: Reader) -> Glossary:
+    return Glossary(terms, read=read)
 
 
 Terms: TypeAlias = Mapping[str, str] | Iterable[tuple[str, str]] | str | os.PathLike[str] | Glossary

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from kerasmt.prose import codes
 from kerasmt.prose.form import RARE, TITLES, WORD, follows_title, name_start
 from kerasmt.prose.results import Draft, Model
 from kerasmt.prose.spans import VALUE, Edit, edited
@@ -20,8 +21,9 @@ _NAMES = ("Tom", "Mary", "John", "Ken", "Jackson", "Kyoto", "Boston", "Chicago",
 _NUMBERS = ("300", "500", "200", "50", "18", "13", "40", "25")
 _LONGEST_SHOWN_TERMS = 300  # bytes in all
 _OUR_MARKS = re.compile(f"{TERM_OPEN}[^{TERM_IS}]{{0,80}}+{TERM_IS} ?| ?[\ue000-\uf8ff]")
-_COUNT = re.compile(
+COUNT_PLACEHOLDER = re.compile(
     r"%(?:\d+\$|\(\w+\))?'?\d*[hljzt]*[diu]|\{+ ?(?:\w*:,?d|\w*count|n|num\w*) ?\}+|[\d., ]+"
+    f"|{codes.COUNT}."
 )
 _SYMBOL = regex.compile(
     r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]|(?<=\d)[⁰¹²³⁴-⁹]++"
@@ -127,8 +129,12 @@ class Attempt:
             else:
                 # A model takes any stand-in but a number for a name, and writes "files %d".
                 counts = part.kind == NUMBER or re.match(r" [^\W\d_]", sentence[part.end :])
-                is_count = counts and _COUNT.fullmatch(part.text) and not any(self._glue(part))
-                own = self._stand_ins[part] = (is_count and next(numbers, "")) or next(names, "")
+                is_count = (
+                    counts and COUNT_PLACEHOLDER.fullmatch(part.text) and not any(self._glue(part))
+                )
+                sample = codes.sample_of(part.text) * (part not in hidden)
+                own = sample if sample not in taken else is_count and next(numbers, "")
+                own = self._stand_ins[part] = own or next(names, "")
                 shown = own.join(self._glue(part)) if own.isalnum() else own
             self._edits.append((part.start, part.end, shown))
         self.source = self.without(())

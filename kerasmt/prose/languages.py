@@ -19,6 +19,16 @@ def checked_languages(languages: Any) -> tuple[str, str] | None:
     return langcodes.standardize_tag(languages[0]), langcodes.standardize_tag(languages[1])
 
 
+@functools.lru_cache(maxsize=256)
+def tag_of(name: str) -> str:
+    """The tag of the language that a file calls `name`, as in "fr_CA.UTF-8", if there is one."""
+    import langcodes
+
+    tag = name.partition("@")[0].partition(".")[0].replace("_", "-")
+    is_language = langcodes.tag_is_valid(tag) and langcodes.get(tag).language
+    return langcodes.standardize_tag(tag) if is_language and not tag.startswith("x-") else ""
+
+
 @functools.cache
 def _locale(tag: str) -> Any:
     import babel
@@ -56,10 +66,7 @@ class Language(NamedTuple):
 
     def may_be(self, name: str) -> bool:
         """Whether a file that calls its language `name`, as in "fr_CA", may mean this one."""
-        import langcodes
-
-        tag = name.partition("@")[0].partition(".")[0]
-        return not langcodes.tag_is_valid(tag) or langcodes.get(tag).language in (self.code, None)
+        return Language(tag_of(name)).code in (self.code, "")
 
     def quotation_marks(self) -> tuple[str, str] | None:
         from docutils.utils.smartquotes import smartchars

@@ -9,6 +9,7 @@ import numpy as np
 
 from kerasmt.corpora.errors import excerpt
 from kerasmt.prose import checks, keeping, marking, numbers, quotations
+from kerasmt.prose.codes import sample_of
 from kerasmt.prose.form import Form, in_capitals
 from kerasmt.prose.glossary import Glossary
 from kerasmt.prose.keeping import CODE, NUMBER, TERM, Attempt, Kept
@@ -116,7 +117,8 @@ class Sentence:
                 yield Attempt(text, self._parts, (), model, best.draft.text[:start] + right[0][0])
         hidden: list[Kept] = []
         for part in sorted(best.lost, key=lambda part: part.start - part.end):
-            if part.kind != CODE and all(part.end <= a or b <= part.start for a, b, *_ in hidden):
+            was_shown = part.kind != CODE or sample_of(part.text)
+            if was_shown and all(part.end <= a or b <= part.start for a, b, *_ in hidden):
                 hidden.append(part)
         again = Attempt(text, self._parts, hidden, model, self._prefix)
         if again.source != best.attempt.source:

@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import regex
 
+from kerasmt.prose import codes
+
 # In masked text, one of these stands for each span.
 VALUE = "\ue030"  # a code that is a word of its sentence, as `{name}` is
 MARKUP = "\ue031"  # no word, as `<b>` is not
@@ -18,7 +20,7 @@ MASK = re.compile(f"[{VALUE}{MARKUP}{EMOJI}{BREAK}{QUOTE}]")
 Patterns: TypeAlias = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 Edit: TypeAlias = tuple[int, int, str]
 
-_PRINTF = (
+PRINTF = (
     r"%(?:\d++\$|\([^()\s]++\))?[-+#0']*+(?:\d++|\*(?:\d++\$)?)?(?:\.(?:\d++|\*(?:\d++\$)?)?)?"
     r"(?:<PRI\w++>|q?(?:hh|ll|I64|[hlLjzZt])?[diouxX]|[qlL]?[eEfFgGaAcs]|q[A-Z]|[A-Za-z@])"
 )
@@ -49,7 +51,7 @@ _PATTERNS = {
     ),
     "placeholder": (
         rf"\[!\[[^\[\]]*+\]{_LINK}\]{_LINK}|\[\[[^\[\]]++\]\]|[\[(](?i:y(?:es)?/no?)[\])]|\[\w(?:/\w)++\]",
-        rf"%[A-Z][A-Z\d_]++%|(?<!\d)(?:{_PRINTF}|%L?\d++)|{_PRINTF}(?![^\W\d])|%%",
+        rf"%[A-Z][A-Z\d_]++%|(?<!\d)(?:{PRINTF}|%L?\d++)|{PRINTF}(?![^\W\d])|%%",
         r"[$%#]?\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}|(?<![^\s(\"']):[a-z]\w++:?",
         r"(?<!\d)\d++<su[bp]>[^<]{1,9}</su[bp]>",
         r"\$[A-Za-z_]\w*+|\$\([^()]*+\)|&(?:[a-zA-Z]++|#x?\w++);|\\[nrt]",
@@ -163,11 +165,25 @@ def _usual_spans(text: str) -> Iterator[Span]:
         yield Span(start, end, kind, "", sides.get(at, 0))
 
 
+def _code_span(match: re.Match[str]) -> Span:
+    kind = VALUE if codes.is_word(match[0]) else BREAK if match[0][0] == codes.BREAK else MARKUP
+    return Span(*match.span(), kind, "", {codes.OPENER: 1, codes.CLOSER: -1}.get(match[0][0], 0))
+
+
+def _all_spans(text: str) -> list[Span]:
+    """A document's codes, and the usual spans. One of those may hold a code, as a path does."""
+    coded = list(map(_code_span, codes.CODE.finditer(text)))
+    seen = edited(text, ((a, b, "%s" if kind == VALUE else "  ") for a, b, kind, *_ in coded))
+    usual = list(_usual_spans(seen))
+    held = {at for span in usual for at in range(span.start, span.end)} if coded else set()
+    return usual + [span for span in coded if not held.issuperset((span.start, span.end - 1))]
+
+
 def find_spans(text: str, protect: Sequence[re.Pattern[str]] = ()) -> list[Span]:
     """In order. Those that overlap are one, and so are codes that touch."""
     own = (match.span() for pattern in protect for match in pattern.finditer(text) if match[0])
     spans: list[Span] = []
-    for span in sorted([*_usual_spans(text), *(Span(*place, VALUE, "") for place in own)]):
+    for span in sorted([*_all_spans(text), *(Span(*place, VALUE, "") for place in own)]):
         if spans and span.start < spans[-1].end + (span.kind == spans[-1].kind == VALUE):
             spans[-1] = Span(spans[-1].start, max(spans[-1].end, span.end), VALUE, "")
         else:

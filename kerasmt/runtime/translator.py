@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kerasmt._support.options import MAX_BEAM, check_count, check_flag, check_positive
+from kerasmt.documents.translator import MOST_DRAFTS, Texts, TextTranslator
 from kerasmt.prose.languages import checked_languages
 from kerasmt.prose.results import Draft
-from kerasmt.prose.translator import MOST_DRAFTS, Texts, TextTranslator
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs, Tensors
 from kerasmt.runtime.search import END, best_hypotheses, forced_log_probs

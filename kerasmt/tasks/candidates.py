@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from kerasmt.documents.translator import MOST_DRAFTS
 from kerasmt.prose.results import Draft
-from kerasmt.prose.translator import MOST_DRAFTS
 from kerasmt.search import Hypotheses
 from kerasmt.tasks.results import Candidate
 from kerasmt.tokens.token_ids import Ints

@@ -8,10 +8,10 @@ import numpy as np
 
 from kerasmt._support.options import MAX_BEAM, MAX_DRAWS, MAX_TOKENS, check_choice, check_count
 from kerasmt.corpora import ParallelCorpus
+from kerasmt.documents.translator import Texts, TextTranslator
 from kerasmt.kernels.tensors import require_tensorflow_backend
 from kerasmt.layers.sequences import END
 from kerasmt.prose.results import Draft
-from kerasmt.prose.translator import Texts, TextTranslator
 from kerasmt.saving.formats import ONNX, chosen_format
 from kerasmt.search import Hypotheses, SearchOptions
 from kerasmt.tasks.building import settled_seed

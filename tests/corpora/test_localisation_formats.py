@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from kerasmt.corpora import CorpusError, read_parallel, read_text
-from kerasmt.corpora.reading import read_with_report
+from kerasmt import CorpusError, read_parallel, read_text
+from kerasmt.documents.pairs import read_with_report
 
 CATALOGUE = """msgid ""
 msgstr "Language: fr\\nContent-Type: text/plain; charset=UTF-8\\n"
@@ -174,10 +174,9 @@ def test_mteval_files_are_joined_by_ids_without_their_descriptions(write):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.xml", "<resources>\n<string>Hi</string>\n</resources>"),
+        ("a.xml", "<root>\n<string>Hi</string>\n</root>"),
         ("a.en", '<?xml version="1.0"?>\n<document>\n<s>Hi</s></document>'),
         ("a.txt", "<!DOCTYPE html>\n<p>Hi</p>"),
-        ("a.txt", "WEBVTT\n\n00:01.000 --> 00:02.000\nHi"),
     ],
 )
 def test_unknown_markup_is_never_read_as_lines(write, name, text):

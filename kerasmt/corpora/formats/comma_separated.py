@@ -24,17 +24,23 @@ def read_csv(
 ) -> Iterator[Pair]:
     lines = document_lines(document, encoding)
     head = list(islice(lines, HEAD_ROWS))
-    if head and (hint := _EXCEL_HINT.fullmatch(head[0])) and hint[1] in _SEPARATORS:
-        separator, head[0] = hint[1], ""
-    else:
-        separator = max(_SEPARATORS, key=lambda one: _fit(opening_rows(head, one), columns))
-    padded = _is_padded(opening_rows(head, separator), separator)
+    separator, padded = dialect_of(head, columns)
+    head[:1] = ["" if _EXCEL_HINT.fullmatch(line) else line for line in head[:1]]
 
     word = _SEPARATORS[separator]
     remedy = f"Put double quotes around each sentence that holds a {word}."
     layout = Layout(f"CSV with {word}s", word, remedy, usually_headed=True)
     rows = csv_rows(chain(head, lines), separator, document.name, padded)
     return table_pairs(rows, document.name, layout, columns, report)
+
+
+def dialect_of(head: Sequence[str], columns: Columns | None) -> tuple[str, bool]:
+    """The separator, and whether a space follows it."""
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])) and hint[1] in _SEPARATORS:
+        separator, head = hint[1], head[1:]
+    else:
+        separator = max(_SEPARATORS, key=lambda one: _fit(opening_rows(head, one), columns))
+    return separator, _is_padded(opening_rows(head, separator), separator)
 
 
 def has_csv_header(head: Sequence[str], columns: Columns | None) -> bool:

@@ -7,7 +7,6 @@ from itertools import islice
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import ZIPPED_DOCUMENTS, Document
-from kerasmt.corpora.formats.catalogues import read_catalogue
 from kerasmt.corpora.formats.comma_separated import has_csv_header, read_csv
 from kerasmt.corpora.formats.json_lines import read_json_lines
 from kerasmt.corpora.formats.markup import root_name
@@ -17,7 +16,6 @@ from kerasmt.corpora.formats.test_sets import read_mteval, read_wmt_dataset
 from kerasmt.corpora.formats.tmx import read_tmx
 from kerasmt.corpora.formats.tsv import has_quoted_breaks, read_bars, read_quoted_tsv, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook
-from kerasmt.corpora.formats.xliff import read_xliff
 from kerasmt.corpora.lines import document_lines
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
@@ -25,37 +23,29 @@ from kerasmt.corpora.storage import Pair
 Reader = Callable[[Document, Columns | None, str, ReadReport], Iterator[Pair]]
 
 LINES, SGML, MTEVAL = "aligned text", "WMT SGML", "mteval XML"
-WMT_XML, SUBTITLES = "WMT XML", "SRT"
+WMT_XML, SUBTITLES = "WMT XML", "subtitles"
 
 _READERS: dict[str, Reader] = {
     ".csv": read_csv,
     ".json": read_json_lines,
     ".jsonl": read_json_lines,
-    ".mo": read_catalogue,
     ".ndjson": read_json_lines,
     ".parquet": read_parquet,
-    ".po": read_catalogue,
-    ".pot": read_catalogue,
     ".tmx": read_tmx,
-    ".xlf": read_xliff,
-    ".xliff": read_xliff,
     ".xlsx": read_workbook,
 }
 _UNSUPPORTED = (*ZIPPED_DOCUMENTS, ".xls", ".arrow", ".pdf")
-_XML_READERS: dict[str | None, Reader] = {
-    "dataset": read_wmt_dataset,
-    "tmx": read_tmx,
-    "xliff": read_xliff,
-}
-_MARKUP_SUFFIXES = (".xml", ".html", ".htm", ".xhtml", ".vtt", ".ass", ".ssa", ".ttml", ".resx")
-_MARKUP = re.compile(r"\s*(<\?xml\s|<!DOCTYPE\s|<html[\s>]|WEBVTT\b)", re.IGNORECASE)
-_SUBTITLES = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d")
+_XML_READERS: dict[str | None, Reader] = {"dataset": read_wmt_dataset, "tmx": read_tmx}
+GETTEXT_SUFFIXES, XLIFF_SUFFIXES = (".po", ".pot", ".mo"), (".xlf", ".xliff")
+_MARKUP_SUFFIXES = (".xml", ".html", ".htm", ".xhtml", ".ass", ".ssa", ".ttml", ".resx")
+_MARKUP = re.compile(r"\s*(<\?xml\s|<!DOCTYPE\s|<html[\s>]|<xliff\s)", re.IGNORECASE)
+_SUBTITLES = re.compile(r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d|WEBVTT\b")
 _JSON = re.compile(r'\s*(\{\s*".*\}|\[\s*".*"\s*\])\s*')
 
 
 def holds_pairs(document: Document) -> bool:
     """Whether the name alone says that this is a table or a memory, not plain sentences."""
-    return document.suffix in (*_READERS, ".tsv")
+    return document.suffix in (*_READERS, *GETTEXT_SUFFIXES, *XLIFF_SUFFIXES, ".tsv")
 
 
 def side_format(document: Document, encoding: str) -> str:
@@ -66,7 +56,7 @@ def side_format(document: Document, encoding: str) -> str:
     if root in ("mteval", "dataset"):
         return MTEVAL if root == "mteval" else WMT_XML
     start = "\n".join(_first_lines(document, encoding, 2))
-    if document.suffix == ".srt" or _SUBTITLES.match(start):
+    if document.suffix in (".srt", ".vtt") or _SUBTITLES.match(start):
         return SUBTITLES
     if root in _XML_READERS or document.suffix in _MARKUP_SUFFIXES or _MARKUP.match(start):
         raise CorpusError(
@@ -79,6 +69,8 @@ def side_format(document: Document, encoding: str) -> str:
 def reader_for(document: Document, columns: Columns | None, encoding: str) -> Reader:
     if document.suffix in _READERS:
         return _READERS[document.suffix]
+    if document.suffix in (*GETTEXT_SUFFIXES, *XLIFF_SUFFIXES):
+        raise CorpusError(f"{document.name} is a catalogue. Pass kerasmt.read_parallel(path).")
     if document.suffix in _UNSUPPORTED:
         raise CorpusError(
             f"{document.name}: {document.suffix} files are not read. Save it as .xlsx, CSV or TMX."

@@ -1,7 +1,8 @@
 """XML, through lxml. No entity is expanded and no address is opened."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn, TypeAlias
 
 from kerasmt.corpora.errors import CorpusError
@@ -40,60 +41,71 @@ def first_child(element: Element, name: str) -> Element | None:
     return next(iter(children(element, name)), None)
 
 
-def elements(
-    document: Document, encoding: str, *names: str, keep: bool = False
-) -> Iterator[Element]:
-    """Each element of those names as it ends. Unless `keep` is true, it is then forgotten."""
+@contextmanager
+def _parsing(
+    blocks: Iterable[bytes], name: str, encoding: str, **options: Any
+) -> Iterator[tuple[Any, Iterable[bytes]]]:
+    """A parser, and what to feed it."""
     from lxml import etree
 
     # XML declares its own encoding. The option is for a file that declares none, or a wrong one.
-    is_overridden = encoding.lower().replace("_", "-") not in ("utf-8", "utf8")
-    blocks = document.blocks()
-    if is_overridden:
-        blocks = (text.encode() for text in decode(blocks, document.name, encoding))
-    parser = etree.XMLPullParser(
-        encoding="utf-8" if is_overridden else None,
-        resolve_entities=False,
-        no_network=True,
-        strip_cdata=not keep,
-    )
-    unread, line = 0, 1
+    if encoding.lower().replace("_", "-") not in ("utf-8", "utf8"):
+        blocks = (text.encode() for text in decode(blocks, name, encoding))
+        options["encoding"] = "utf-8"
     try:
+        yield etree.XMLPullParser(resolve_entities=False, no_network=True, **options), blocks
+    except etree.XMLSyntaxError as error:
+        _fail(
+            name,
+            error.lineno or 1,
+            f"not well-formed XML ({error.msg.partition(', line')[0].strip()}). Export it again, "
+            "or if it is not in the encoding that it declares, pass encoding= or --encoding.",
+        )
+
+
+def parse_xml(blocks: Iterable[bytes], name: str, encoding: str = "utf-8") -> Element:
+    """The root of the whole tree."""
+    with _parsing(blocks, name, encoding, events=(), strip_cdata=False) as (parser, blocks):
+        for block in blocks:
+            parser.feed(block)
+        return _without_entities(parser.close(), name)
+
+
+def elements(document: Document, encoding: str, *names: str) -> Iterator[Element]:
+    """Each element of those names as it ends. It is then forgotten."""
+    unread, line = 0, 1
+    with _parsing(document.blocks(), document.name, encoding) as (parser, blocks):
         for block in blocks:
             parser.feed(block)
             if (unread := unread + len(block)) > _MAX_UNIT_BYTES:
-                _fail(
-                    document, line, "a unit runs past the limit of 1 MB for a sentence. Split it."
-                )
+                fault = "a unit runs past the limit of 1 MB for a sentence. Split it."
+                _fail(document.name, line, fault)
             for _, element in parser.read_events():
                 if name_of(element) not in names:
                     continue
                 unread, line = 0, element.sourceline
-                for entity in element.iter(etree.Entity):
-                    _refuse_entity(document, line, entity.name)
-                yield element
-                if not keep and element.getparent() is not None:
+                yield _without_entities(element, document.name)
+                if element.getparent() is not None:
                     element.clear()
                     while element.getprevious() is not None:
                         del element.getparent()[0]
-        declarations = parser.close().getroottree().docinfo.internalDTD
-    except etree.XMLSyntaxError as error:
-        _fail(
-            document,
-            error.lineno or line,
-            f"not well-formed XML ({error.msg.partition(', line')[0].strip()}). Export it again, "
-            "or if it is not in the encoding that it declares, pass encoding= or --encoding.",
-        )
-    for entity in declarations.iterentities() if declarations else ():
-        _refuse_entity(document, 1, entity.name)
+        _without_entities(parser.close(), document.name)
 
 
-def _fail(document: Document, line: int, message: str) -> NoReturn:
-    raise CorpusError(f"{document.name}, line {line:,}: {message}") from None
+def _without_entities(element: Element, name: str) -> Element:
+    """A root must not declare any either."""
+    from lxml import etree
+
+    found = [(element.sourceline, entity.name) for entity in element.iter(etree.Entity)]
+    if element.getparent() is None and (own := element.getroottree().docinfo.internalDTD):
+        found += [(1, entity.name) for entity in own.iterentities()]
+    for line, entity in found:
+        _fail(name, line, f"the entity {entity!r} is not expanded, for safety. Spell it out.")
+    return element
 
 
-def _refuse_entity(document: Document, line: int, name: str) -> NoReturn:
-    _fail(document, line, f"the entity {name!r} is not expanded, for safety. Spell it out.")
+def _fail(name: str, line: int, message: str) -> NoReturn:
+    raise CorpusError(f"{name}, line {line:,}: {message}") from None
 
 
 def segment_text(segment: Element, document: Document, codes: dict[str, str] | None = None) -> str:
@@ -119,7 +131,8 @@ def _pieces(element: Element, codes: dict[str, str]) -> Iterator[str]:
                 child.get("type"),
                 child.get("subType", "")[-2:],
             )
-            bare = f"{{{child.get('id')}}}" if child.get("id") and not is_break else "\0"
+            number = child.get("id") or child.get("x")
+            bare = f"{{{number}}}" if number and not is_break else "\0"
             yield own or next(filter(None, shown), bare)
         elif name and name not in _PAIRED_CODES:
             yield from _pieces(child, codes)

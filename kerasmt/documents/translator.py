@@ -8,8 +8,10 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from kerasmt._support.options import MAX_TOKENS, check_flag
+from kerasmt.documents.pairs import read_parallel
+from kerasmt.documents.strings import translate_strings
 from kerasmt.prose import checks
-from kerasmt.prose.glossary import Terms
+from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
 from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.spans import Patterns
@@ -66,6 +68,7 @@ class TextTranslator:
         glossary: Terms | None = None,
         protect: Patterns | None = None,
         details: bool = False,
+        format: str = "text",
     ) -> Any:
         """Translate a string to a string, or a list to a list. A blank translates to a blank.
 
@@ -82,9 +85,13 @@ class TextTranslator:
             protect: Regular expressions for more text that must come out unchanged.
             details: Return `Translation`s, with `text`, `confidence` and `warnings`.
                 Without it, the warnings come as one `TranslationWarning`.
+            format: "text", "html" or "markdown". The markup stays, and follows its words.
         """
-        prose = self.prose if prose is None else prose
+        is_marked_up = format != "text"
+        prose = self.prose or is_marked_up if prose is None else prose
         check_flag("prose", prose)
+        if is_marked_up and not (prose and prefix is None):
+            raise ValueError(f"format={format!r} translates prose, and takes no prefix.")
         if not prose and (glossary is not None or protect is not None):
             raise ValueError("glossary and protect need prose=True, or --prose.")
         texts = self._as_texts(sources)
@@ -117,7 +124,15 @@ class TextTranslator:
             score=self._scores_up_to,
         )
         if prose:
-            found = translate_texts(model, texts, glossary, protect, prefixes)
+            terms = Glossary.of(glossary, read_parallel)
+            as_prose = functools.partial(
+                translate_texts, model, glossary=terms, protect=protect, prefixes=prefixes
+            )
+            found = (
+                translate_strings(as_prose, texts, format, self.languages)
+                if is_marked_up
+                else as_prose(texts)
+            )
             if not next(searches):
                 search([], [])  # which refuses a wrong option
         else:
