@@ -105,7 +105,7 @@ class Codes:
         parts = CODE.split(self.unfolded(text))
         parts[::2] = map(escape, parts[::2])
         parts[1::2] = (
-            written(self[one]) if isinstance(self[one], str | list | Callable) else one  # type: ignore[arg-type]
+            written(self[one]) if isinstance(self[one], str | list | Callable) else one
             for one in parts[1::2]
         )
         return "".join(parts)

@@ -13,9 +13,10 @@ _FOLDER = re.compile(rf"(?:values-)?({_TAG})(?:-r([A-Z]{{2}}))?")
 
 
 def is_language(name: object) -> bool:
-    return isinstance(name, str) and bool(
-        re.fullmatch(_TAG, name) and Language(tag_of(name) or None).locale
-    )
+    """By its present code, so that a folder named `in` is not Indonesian."""
+    if not (isinstance(name, str) and re.fullmatch(_TAG, name)):
+        return False
+    return tag_of(name).startswith(name[:2]) and bool(Language(tag_of(name)).locale)
 
 
 def _in_stem(path: PurePath, is_catalogue: bool) -> re.Match[str] | None:

@@ -103,7 +103,8 @@ class Catalogue:
         ):
             raise ValueError(f"{job.name} holds several languages. Give the source's alone.")
         job.states(job.name, source=self._language)
-        name, self._existing = existing or ("", None)
+        name = existing[0] if existing else ""
+        self._existing: Tree = existing[1] if existing else None
         language, self._done = language_of(self._existing)
         job.states(name, target=language)
         self._messages = Messages(job, messages_in(tree).values())

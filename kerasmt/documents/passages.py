@@ -23,6 +23,7 @@ class Passage:
         self.place, self.text, self.codes = place, text, codes
         shown = _INNER_SPACE.sub(" ", text) if flowing else text
         shown = _PICTURE_AS_A_WORD.sub(lambda match: codes.fold(WORD, match[0]), shown)
+        self._emptied: dict[str, str] = {}  # what is shown for a pair round punctuation
         self.shown = _PAIR_WITH_NO_LETTERS.sub(self._as_a_mark, shown)
         self.translation, self.is_changed, self.confidence = text, False, 1.0
         self.doubts: list[str] = []
@@ -36,7 +37,9 @@ class Passage:
         if any(map(is_word, CODE.findall(inside))) or (re.search(r"\d", inside) and not is_note):
             return pair[0]
         if re.fullmatch(r"[\s,.;:'’-]+", inside):  # the sentence needs these
-            return self.codes.fold(MARK, pair[0].replace(inside, "")) + inside
+            shown = self.codes.fold(MARK, pair[0].replace(inside, "")) + inside
+            self._emptied[shown] = pair[0]
+            return shown
         return self.codes.fold(BREAK if " " in inside else MARK, pair[0])
 
     @property
@@ -54,6 +57,8 @@ class Passage:
                 lambda one: next(ordered) if one[0][1] in self.codes.ordered else one[0],
                 result.text,
             )
+            for shown, pair in self._emptied.items():
+                text = text.replace(shown, pair)
             self.translation, self.is_changed = self.codes.unfolded(text), True
 
     def leave(self, why: str) -> None:

@@ -17,6 +17,8 @@ from kerasmt.documents.codes import Codes, Piece
 from kerasmt.documents.job import Job
 from kerasmt.prose.codes import BREAK, MARK, PICTURE, WORD
 
+Look = tuple[tuple, ...]
+
 _HOLD_RUNS = (
     "hyperlink",
     "ins",
@@ -77,7 +79,7 @@ def _is_properties(element: Element) -> bool:
     return name_of(element).endswith("pr")
 
 
-def _look(run: Element) -> tuple:
+def _look(run: Element) -> Look:
     def own(element: Element) -> list[tuple[str, str]]:
         return sorted(
             one for one in element.items() if one[0].split("}")[-1].lower() not in _TRACES
@@ -109,6 +111,17 @@ def _fields(atoms: list[_Atom]) -> Iterator[list[_Atom]]:
         yield atoms[at : (at := ends.get(at, at) + 1)]
 
 
+def _settled(looks: list[Look | None], plainest: Look) -> Iterator[Look]:
+    """What has no look takes that of the words on both sides of it, or on its only side."""
+    following = iter([look for look in looks if look is not None])
+    before, after = None, next(following, None)
+    for look in looks:
+        if look is not None:
+            before, after = look, next(following, None)
+        sides = {before, after} - {None} if look is None else {look}
+        yield (sides.pop() or ()) if len(sides) == 1 else plainest
+
+
 class Paragraph:
     def __init__(self, paragraph: Element, job: Job, place: str) -> None:
         self._paragraph, self._job, self._codes = paragraph, job, Codes()
@@ -117,8 +130,8 @@ class Paragraph:
 
     def _coded(self, atoms: list[_Atom], like: Element) -> tuple[Element, str]:
         """A run that has the plainest look, and the coded text."""
-        parts: list[tuple[tuple | None, str]] = []  # with no look, a part can take any
-        runs, sizes = {}, Counter[tuple]()
+        parts: list[tuple[Look | None, str]] = []  # with no look, a part can take any
+        runs, sizes = dict[Look, Element](), Counter[Look]()
         for group in _fields(atoms):
             atom, text = group[0], group[0].text
             if text is None or atom.run is None:
@@ -130,21 +143,11 @@ class Paragraph:
                 sizes[look] += len(text)
                 parts.append((look, self._codes.plain(text)))
         plainest = min(runs, key=lambda look: (len(look), -sizes[look]), default=())
-        looks = [look for look, _ in parts]
-        before, after = (
-            list(itertools.accumulate(side, lambda last, own: last if own is None else own))
-            for side in (looks, looks[::-1])
-        )
-        # Punctuation at an end of the paragraph looks as the words beside it do.
-        settled = (
-            a if a == b or b is None else b if a is None else plainest
-            for a, b in zip(before, after[::-1], strict=True)
-        )
+        settled = _settled([look for look, _ in parts], plainest)
         texts = []
         for look, alike in itertools.groupby(zip(settled, parts, strict=True), lambda one: one[0]):
             text = "".join(part[1] for _, part in alike)
-            is_plain = look is None or look == plainest
-            texts.append(text if is_plain else self._codes.pair(_Wrap(runs[look]), text))
+            texts.append(text if look == plainest else self._codes.pair(_Wrap(runs[look]), text))
         return runs.get(plainest, like), "".join(texts)
 
     def _code(self, group: list[_Atom], like: Element) -> str:

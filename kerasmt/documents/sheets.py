@@ -1,6 +1,6 @@
-"""Which cells of a sheet to translate."""
+"""Which cells of a sheet to translate. Which columns hold text is never guessed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kerasmt.corpora.columns import Columns, folded
 from kerasmt.corpora.errors import CorpusError, listing
@@ -9,42 +9,43 @@ from kerasmt.corpora.formats.rows import HEAD_ROWS
 Rows = Sequence[Sequence[str]]
 
 
-def checked(columns: Columns | None, sheets: list[Rows], name: str) -> Columns:
-    """Each must be in some sheet. Which columns hold text is never guessed."""
-    heads = [row for rows in sheets for row in rows[:HEAD_ROWS]]
-    names = {folded(cell) for row in heads for cell in row}
-    width = max(map(len, heads), default=0)
-    missing = [
-        one
-        for one in columns or ()
-        if (folded(one) not in names if isinstance(one, str) else not 0 <= one < width)
-    ]
-    if columns and not missing:
-        return columns
-    header = max(heads[:5], key=lambda row: sum(map(bool, row)), default=())
-    fault = f"has no column {listing(missing)}" if missing else "needs its columns chosen"
-    raise CorpusError(
-        f"{name} {fault}. Choose from {listing(filter(None, header))} with columns= or --columns, "
-        "by name or by number from 0."
-    )
+def _header(rows: Rows, names: set[str]) -> tuple[int, list[str]]:
+    """The first row that has most of the names, if any has one. A title may stand above it."""
+    head = [list(map(folded, row)) for row in rows[:HEAD_ROWS]]
+    found = max(head, key=lambda row: len(names.intersection(row)), default=[])
+    return (head.index(found), found) if names.intersection(found) else (-1, [])
 
 
-def chosen_cells(rows: Rows, columns: Columns, name: str) -> list[tuple[int, int]]:
-    """The row and the column of each, below the first row that has most of the names."""
-    names = {folded(one) for one in columns if isinstance(one, str)}
-    chosen, first, header = {one for one in columns if not isinstance(one, str)}, 0, None
-    if names and rows:
-        head = [list(map(folded, row)) for row in rows[:HEAD_ROWS]]
-        found = max(head, key=lambda row: len(names.intersection(row)))
-        if not names.intersection(found):
-            return []
-        if twice := [one for one in names if found.count(one) > 1]:
-            raise CorpusError(f"{name} has two columns {listing(twice)}. Choose by number from 0.")
-        chosen |= {at for at, cell in enumerate(found) if cell in names}
-        header = rows[first := head.index(found)]
-    return [
-        (at, column)
-        for at, row in enumerate(rows[first:], first)
-        for column in sorted(chosen)
-        if column < len(row) and row[column] and row != header
-    ]
+def _check(sheets: Sequence[Rows], columns: Columns, headers: list[list[str]], name: str) -> None:
+    width = max((len(row) for rows in sheets for row in rows), default=1)
+    known = {*range(width), *(cell for header in headers for cell in header)}
+    wanted = {one: folded(one) if isinstance(one, str) else one for one in columns}
+    if twice := [one for one in wanted if any(row.count(wanted[one]) > 1 for row in headers)]:  # type: ignore[arg-type]
+        raise CorpusError(f"{name} has two columns {listing(twice)}. Choose by number from 0.")
+    if (missing := [one for one in wanted if wanted[one] not in known]) or not columns:
+        heads = (row for rows in sheets for row in rows[:5])
+        likeliest = max(heads, key=lambda row: sum(map(bool, row)), default=())
+        fault = (
+            f"has no column of text {listing(missing)}" if missing else "needs its columns chosen"
+        )
+        raise CorpusError(
+            f"{name} {fault}. Choose from {listing(filter(None, likeliest))} with columns= or "
+            "--columns, by name or by number from 0."
+        )
+
+
+def chosen_cells(
+    sheets: Sequence[Rows], columns: Columns | None, name: str
+) -> Iterator[tuple[int, int, int]]:
+    """The sheet, the row and the column of each. A sheet with none of the names stays."""
+    names = {folded(one) for one in columns or () if isinstance(one, str)}
+    numbers = {one for one in columns or () if not isinstance(one, str)}
+    headers = [_header(rows, names) for rows in sheets]
+    _check(sheets, columns or (), [header for _, header in headers], name)
+    for sheet, (rows, (top, header)) in enumerate(zip(sheets, headers, strict=True)):
+        if names and not header:
+            continue
+        chosen = sorted(numbers | {at for at, cell in enumerate(header) if cell in names})
+        for at, row in enumerate(rows[top + 1 :], top + 1):
+            if not (header and row == rows[top]):
+                yield from ((sheet, at, one) for one in chosen if one < len(row) and row[one])

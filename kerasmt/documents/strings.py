@@ -1,17 +1,17 @@
 """`translate(format=...)`: pages that are given as strings."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kerasmt._support.options import check_choice, check_text
-from kerasmt.documents.codes import written
+from kerasmt.documents.codes import Later, written
 from kerasmt.documents.formats.html import html_text
 from kerasmt.documents.formats.markdown import markdown_text
 from kerasmt.documents.job import Job
 from kerasmt.documents.passages import Translate, translate_passages
 from kerasmt.prose.results import Translation
 
-_FORMATS = {"html": html_text, "markdown": markdown_text}
+_FORMATS: dict[str, Callable[[str, Job], Later]] = {"html": html_text, "markdown": markdown_text}
 
 
 def translate_strings(

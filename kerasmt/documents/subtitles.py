@@ -18,9 +18,9 @@ from kerasmt.prose.layout import divide, ends_a_sentence
 
 LINE_WIDTH = 42
 
-_TAG = r"</?(?i:[biucv]|font|lang|ruby|rt)\b[^<>]*+>|<[\d:.]++>|\{\\[^{}]*+\}"
+_TAG = r"</?(?i:[bisucv]|font|lang|ruby|rt)\b[^<>]*+>|<[\d:.]++>|\{\\[^{}]*+\}"
 _BEFORE = regex.compile(rf"(?:{_TAG}|[\s♪♫#–-]|>>|&gt;&gt;)*+")
-_AFTER = regex.compile(rf"(?r)(?:{_TAG}|[\s♪♫])*+")
+_AFTER = regex.compile(rf"(?r)(?:{_TAG}|[\s♪♫–—]|---?)*+")
 _LABEL = regex.compile(r"\p{Lu}[\w.'’#-]*+(?: [\p{Lu}\d(#][\w.'’)-]*+){0,2}: ?(?!\d)")
 _NEW_SPEAKER = re.compile(r"<v\b|(?:^|[>}\s])[–-]|>>|&gt;|: ?")
 _ASIDE = re.compile(r"[\[(].*[\])]")
@@ -60,7 +60,7 @@ class _Turn(NamedTuple):
             start = _BEFORE.match(text, label.end()).end()
         end = max(_AFTER.match(text).start(), start)
         # The other half of a tag at an end may be in the middle.
-        for name in set(re.findall(r"</?([biuc]|font)\b", text[start:end])):
+        for name in set(re.findall(r"</?([bisuc]|font)\b", text[start:end])):
             if f"<{name}" in text[:start]:
                 start = text.rindex(f"<{name}", 0, start)
             if f"</{name}>" in text[end:]:
@@ -72,13 +72,13 @@ class _Turn(NamedTuple):
         return self.cue.visible(self.words)
 
     def is_apart_from(self, following: "_Turn") -> bool:
-        """A caption in capitals, a sound or a song is no part of the dialogue beside it."""
+        """A caption in capitals, a sound, a song or an interruption is no part of what follows."""
         return bool(
             _NEW_SPEAKER.search(following.before)
-            or re.search("[♪♫]", self.after + following.before)
+            or re.search("[♪♫–—]|--", self.after)
+            or re.search("[♪♫]", following.before)
             or any(not one.said or _ASIDE.fullmatch(one.said) for one in (self, following))
             or (self.said.isupper() != following.said.isupper() and len(self.said) > 3)
-            or self.said.endswith(("--", "—", "–"))
         )
 
     def runs_on_to(self, following: "_Turn") -> bool:
@@ -145,10 +145,10 @@ def _wrapped(text: str, cue: Cue) -> list[str]:
 class _Sentence:
     def __init__(self, turns: list[_Turn], job: Job) -> None:
         self.turns, codes = turns, Codes()
-        self._sources = [_coded(turn, codes) for turn in turns]
+        text = "\n".join(_coded(turn, codes) for turn in turns)
         # Dots that only lead from one cue to the next are not shown.
-        text = re.sub(r"(?:\.{3}|…)?\n(?:\.{3}|…)?", " ", "\n".join(self._sources))
-        self.passage = job.add(f"cue {turns[0].cue.number:,}", text, codes)
+        self._sources = re.split(r"(?:\.{3}|…)?\n(?:\.{3}|…)?", text)
+        self.passage = job.add(f"cue {turns[0].cue.number:,}", " ".join(self._sources), codes)
 
     def parts(self) -> Iterator[str]:
         """One for each turn. A pair of tags stays within one."""

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from kerasmt._support import atomic
 from kerasmt._support.options import MAX_DOCUMENT_BYTES, check_flag
 from kerasmt.corpora.columns import Columns
-from kerasmt.corpora.errors import CorpusError
+from kerasmt.corpora.errors import CorpusError, listing
 from kerasmt.corpora.files import Document, PathLike, find_document
 from kerasmt.documents import formats
 from kerasmt.documents.formats import BILINGUAL, BY_EXTENSION, CATALOGUE, PLAIN, SHEET, Format
@@ -33,7 +33,7 @@ _LINK_TO_A_HEADING = re.compile(rb"([^\s/(<\"'#]{1,200}\.(?:md|markdown))#([^\s)
 
 @dataclass
 class Report:
-    """What became of one file. One that was passed over has no `destination`."""
+    """What became of one file or, with no `destination`, what was passed over in a folder."""
 
     source: Path
     destination: Path | None = None
@@ -78,7 +78,8 @@ class FileTranslator:
             protect=spans.compiled(protect),
             **search,
         )
-        self._source, self._target = getattr(translator, "languages", None) or ("", "")
+        languages: tuple[str, str] = getattr(translator, "languages", None) or ("", "")
+        self._source, self._target = languages
         self._columns = [columns] if isinstance(columns, str | int) else columns
         self._overwrite, self._encoding, self._progress = overwrite, encoding, progress
 
@@ -179,14 +180,17 @@ class FileTranslator:
         if destination.is_file() or source.resolve().is_relative_to(destination.resolve()):
             raise ValueError(f"{source} is a folder, so name a folder of its own for the output.")
         work: dict[Path, tuple[Document, Format]] = {}
+        passed_over: dict[str, list[str]] = {}
         for path in _files_in(source, but_not_in=destination):
-            name = translated_name(path.relative_to(source), self._source, self._target)
-            if why := self._why_passed_over(path) or (destination / name in work and "name"):
-                yield Report(path, warnings=[f"left: because of its {why}."])
-                continue
-            document = find_document(path)
-            work[destination / name] = document, self._format(document)
-            self._check_destination(*work[destination / name], destination / name)
+            name = path.relative_to(source)
+            output = destination / translated_name(name, self._source, self._target)
+            if why := self._why_passed_over(path) or (output in work) * "with another's name":
+                passed_over.setdefault(why, []).append(str(name))
+            else:
+                work[output] = (document := find_document(path)), self._format(document)
+                self._check_destination(*work[output], output)
+        left = [f"left: files {why}: {listing(names)}." for why, names in passed_over.items()]
+        yield Report(source, warnings=left)
         if not work:
             raise CorpusError(f"{source} holds no file to translate.")
         self._check_columns([form for _, form in work.values()], source)
@@ -208,13 +212,13 @@ class FileTranslator:
         if form is formats.ANDROID:
             form = formats.format_of(find_document(path))
         if form is None:
-            return "format"
+            return "in other formats"
         if form.kind == SHEET and self._columns is None:
-            return "columns, which were not chosen"
+            return "whose columns are not chosen"
         own = self._target if form.kind == BILINGUAL else self._source
         named = language_in_name(path, own, form.is_merged)
         is_ours = not own or any(Language(one).may_be(named) for one in (own, self._source))
-        return "" if is_ours else "language"
+        return "" if is_ours else "named for other languages"
 
 
 class OutputExistsError(FileExistsError, ValueError):

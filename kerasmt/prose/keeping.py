@@ -12,6 +12,7 @@ from kerasmt.prose import codes
 from kerasmt.prose.form import RARE, TITLES, WORD, follows_title, name_start
 from kerasmt.prose.results import Draft, Model
 from kerasmt.prose.spans import VALUE, Edit, edited
+from kerasmt.prose.units import spellings
 from kerasmt.tokens.marks import PLACEHOLDERS, TERM_IS, TERM_OPEN, with_term
 
 CODE, TERM, NUMBER, SYMBOL, NAME = "placeholder", "term", "number", "symbol", "name"
@@ -29,6 +30,7 @@ _SYMBOL = regex.compile(
     r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]|(?<=\d)[⁰¹²³⁴-⁹]++"
 )
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W_]++|\b[a-z][A-Z]\w++")
+_OTHER_ONES = re.compile(r"(?i)\b(?:an?|one|1)\b")
 _SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
 _GARBLED = 0.7  # the least likeness of a name to its misspelling
 
@@ -101,6 +103,12 @@ def _whole_word(text: str, flags: str = "i") -> str:
     return f"(?<!{edge})" * before + f"(?{flags}:{re.escape(text)})" + f"(?!{edge})" * after
 
 
+def _may_spell_one(sentence: str, model: Model) -> bool:
+    """A model has read "one file" far more often than "1 file", and its "un" is as easily found."""
+    is_clear = re.search(rf"(?<!\S){VALUE} [^\W\d]", sentence) and not _OTHER_ONES.search(sentence)
+    return bool(is_clear and model.source.code == "en" and model.target.tag)
+
+
 class Attempt:
     """One way to show a sentence to the model: with a stand-in for each `hidden` part."""
 
@@ -114,6 +122,7 @@ class Attempt:
     ) -> None:
         self.prefix, self.parts = prefix, sorted({*parts, *hidden})
         self._sentence, self._stand_ins, self._edits = sentence, {}, list[Edit]()
+        self._ones = frozenset[str]()
         taken, room = (
             " ".join([sentence, *(part.text for part in self.parts)]),
             _LONGEST_SHOWN_TERMS,
@@ -134,6 +143,8 @@ class Attempt:
                 )
                 sample = codes.sample_of(part.text) * (part not in hidden)
                 own = sample if sample not in taken else is_count and next(numbers, "")
+                if sample == "1" and _may_spell_one(sentence, model):
+                    own, self._ones = "one", spellings(1, model.target, False) | {"one", "1"}
                 own = self._stand_ins[part] = own or next(names, "")
                 shown = own.join(self._glue(part)) if own.isalnum() else own
             self._edits.append((part.start, part.end, shown))
@@ -170,7 +181,11 @@ class Attempt:
             if part.kind == TERM and part not in self._stand_ins:
                 take(f"(?<!{TERM_OPEN} ){_whole_word(part.text)}", part)
         for part, own in self._stand_ins.items():
-            if own:
+            if own == "one":
+                one = rf"(?<![\w'’-])(?i:{'|'.join(map(re.escape, self._ones))})(?![\w-])"
+                if len(re.findall(one, draft)) == 1:
+                    take(one, part)
+            elif own:
                 before, after = (
                     f"{space}?" * bool(space and own.isalnum()) for space in self._glue(part)
                 )

@@ -20,7 +20,6 @@ _WORD = regex.compile(
     r"|[\w--\p{Han}\p{Hiragana}\p{Katakana}]++(?:(?:['’]|(?<=\d)[.,](?=\d))\w++)*+",
     regex.VERSION1,
 )
-_PUNCTUATION = re.compile(r"(?: ?[^\w\s]++)?")
 # These were chosen on newstest2011.
 _MOST_EVIDENCE, _COPY_EVIDENCE = 15.0, 3.0  # nats
 _LEAST_SHARE = 0.6  # of the strongest evidence, over the number of marked words
@@ -66,7 +65,8 @@ def taken_out(masked: str, spans: Sequence[Span]) -> tuple[str, Mark]:
             text, after = f"{text} ", after[1:]
         elif plain.endswith(" ") and following in ("", " ", ".", ","):
             plain, text = plain[:-1], f" {text}"
-        leads = span.side > 0 if span.side else plain[-1:] in " " and bool(_WORD.match(following))
+        is_before_a_word = plain[-1:] in " " and bool(_WORD.match(following))
+        leads = span.side > 0 if span.side else is_before_a_word or not plain
         if span.kind == MARKUP and span.side < 0 and len(stack) > 1:
             pair = stack.pop()
             pair.start, pair.end, pair.closer = min(pair.start, len(plain)), len(plain), text
@@ -126,10 +126,12 @@ def _place(mark: Mark, source: str, draft: str, is_free: np.ndarray) -> Place:
     firsts, lasts = np.triu_indices(len(words))
     best = np.argmax(sums[lasts + 1] - sums[firsts])
     start, end = words[firsts[best]][0], words[lasts[best]][1]
-    if marked not in _WORD.findall(source) and (copy := draft.find(marked, start, end)) >= 0:
+    cuts_a_word = any(a < at < b for a, b in word_places(source) for at in (mark.start, mark.end))
+    if cuts_a_word and (copy := draft.find(marked, start, end)) >= 0:
         return copy, copy + len(marked)  # such as the 2 of H2O
     if not _WORD.match(marked[-1:]):
-        end = _PUNCTUATION.match(draft, end).end()  # type: ignore[union-attr]
+        count = len(re.findall(r"[^\w\s]", re.split(r"\w", marked)[-1]))
+        end = re.compile(rf"(?: ?[^\w\s]){{,{count}}}").match(draft, end).end()  # type: ignore[union-attr]
     return start - bool(start and marked[:1] == draft[start - 1] in '"('), end
 
 

@@ -80,11 +80,11 @@ def factors(language: Language) -> dict[str, int]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _spellings(value: int, language: Language) -> frozenset[str]:
+def spellings(value: int, language: Language, with_ordinals: bool = True) -> frozenset[str]:
     from unicode_rbnf import FormatPurpose, RbnfEngine
 
     words: set[str] = set()
-    for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):
+    for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL)[: 1 + with_ordinals]:
         with contextlib.suppress(Exception):  # it has no one class for what it cannot spell
             spelt = RbnfEngine.for_language(language.code or "en").format_number(value, purpose)
             words.update(spelt.text_by_ruleset.values())
@@ -93,13 +93,13 @@ def _spellings(value: int, language: Language) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _in_words(value: int, language: Language) -> re.Pattern[str]:
-    spellings = {*_spellings(value, language)}
+    spelt = {*spellings(value, language)}
     # "A hundred", "the seventies" and "une cinquantaine" are numbers too.
-    spellings |= {re.sub("^one (?=.)", "a ", each) for each in spellings}
-    spellings |= {
-        re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spellings
+    spelt |= {re.sub("^one (?=.)", "a ", each) for each in spelt}
+    spelt |= {
+        re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spelt
     }
-    words = (re.split("[ \xad-]", each) for each in sorted(spellings))
+    words = (re.split("[ \xad-]", each) for each in sorted(spelt))
     forms = ["(?i:{}(?:s|aines?)?)".format(r"\W?".join(map(re.escape, each))) for each in words]
     locale = _locales(language)[0]
     period = locale.day_periods["format"]["wide"].get({0: "midnight", 12: "noon"}.get(value))
@@ -114,9 +114,7 @@ def is_spelt(value: int, text: str, language: Language) -> bool:
     """In words, or as a month, as noon or as a Roman numeral. "vingt-cinq" does not spell 20."""
     for match in _in_words(value, language).finditer(text):
         beside = {word.lower() for word in match.groups() if word}
-        if not beside or all(
-            beside.isdisjoint(_spellings(n, language)) for n in _PARTS_OF_NUMERALS
-        ):
+        if not beside or all(beside.isdisjoint(spellings(n, language)) for n in _PARTS_OF_NUMERALS):
             return True
     return False
 

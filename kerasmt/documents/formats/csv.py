@@ -66,10 +66,9 @@ def open_csv(file: File, job: Job) -> Writer:
         # In most TSV files, a quotation mark is part of the text.
         rows, has_quoting = list(_rows(text, delimiter="\t", quoting=csv.QUOTE_NONE)), False
     cells = [row[1] for row in rows]
-    columns = sheets.checked(file.columns, [cells], file.name)
     parts: list[Later] = []
     done = 0
-    for row, column in sheets.chosen_cells(cells, columns, file.name):
+    for _, row, column in sheets.chosen_cells([cells], file.columns, file.name):
         line, (start, end) = rows[row][0], rows[row][2][column]
         if not cells[row][column].startswith("="):
             passage = job.add(f"line {line:,}, column {column}", cells[row][column])

@@ -2,7 +2,7 @@
 
 import functools
 import posixpath
-from urllib.parse import unquote
+from urllib.parse import unquote, urldefrag
 
 from kerasmt.corpora.formats.markup import Element
 from kerasmt.corpora.lines import decode
@@ -44,7 +44,9 @@ def open_epub(file: File, job: Job) -> Writer:
         language.text = job.target or language.text
     _add_texts(package, job, manifest, book, f"{_DUBLIN_CORE}title", f"{_DUBLIN_CORE}description")
     for item in book.iterfind("{*}manifest/{*}item"):
-        address = posixpath.join(posixpath.dirname(manifest), unquote(item.get("href", "")))
+        address = posixpath.join(
+            posixpath.dirname(manifest), unquote(urldefrag(item.get("href", "")).url)
+        )
         part, kind = posixpath.normpath(address), item.get("media-type")
         if kind == "application/x-dtbncx+xml":
             _add_texts(package, job, part, package.xml(part), "{*}text")

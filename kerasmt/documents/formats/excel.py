@@ -89,14 +89,14 @@ def open_excel(file: File, job: Job) -> Writer:
                 grid = list(_rows(root, strings))
             except (ValueError, IndexError, KeyError) as error:
                 raise CorpusError(f"{file.name} is damaged ({error}). Save it again.") from None
-            found.append((sheet.get("name"), part, root, grid, list(map(_texts, grid))))
-    columns = sheets.checked(file.columns, [texts for *_, texts in found], file.name)
-    for title, part, root, grid, texts in found:
-        for row, column in sheets.chosen_cells(texts, columns, f"{file.name}, {title}"):
-            cell, string = grid[row][column][0], _as_runs(grid[row][column][1])
-            paragraph = Paragraph(string, job, f"{title}!{cell.get('r', '')}")
-            package.changes.append(functools.partial(_write, cell, string, paragraph))
-            package.rewrite(part, root)
+            found.append((sheet.get("name"), part, root, grid))
+    texts = [list(map(_texts, grid)) for *_, grid in found]
+    for at, row, column in sheets.chosen_cells(texts, file.columns, file.name):
+        title, part, root, grid = found[at]
+        cell, string = grid[row][column][0], _as_runs(grid[row][column][1])
+        paragraph = Paragraph(string, job, f"{title}!{cell.get('r', '')}")
+        package.changes.append(functools.partial(_write, cell, string, paragraph))
+        package.rewrite(part, root)
     if (calculation := workbook.find("{*}calcPr")) is not None:
         calculation.set("fullCalcOnLoad", "1")  # a formula may read a translated cell
         package.rewrite("xl/workbook.xml", workbook)

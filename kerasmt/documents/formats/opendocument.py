@@ -26,7 +26,7 @@ def _looks(root: Element) -> dict[str, frozenset]:
             (name, value)
             for element in style.iter("{*}*")
             for name, value in element.items()
-            if not name.endswith(("}name", "}family", "}rsid"))
+            if not name.endswith(("}name", "}display-name", "}family", "}rsid"))
         )
         for style in root.iterfind("{*}automatic-styles/{*}style")
     }

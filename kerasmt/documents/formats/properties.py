@@ -60,7 +60,7 @@ def open_properties(file: File, job: Job) -> Writer:
     def write() -> str:
         if not file.existing:
             return "".join(map(spelt, lines))
-        after, comments, last = defaultdict(list), list[Any](), None
+        after, comments, last = defaultdict[str | None, list](list), list[Any](), None
         for line in lines:  # a new entry comes with its comments, after the one that it follows
             comments.append(line)
             if hasattr(line, "key"):

@@ -9,7 +9,7 @@ from kerasmt.documents.job import File, Job, Writer, with_line_ends_of, with_lin
 from kerasmt.documents.subtitles import Cue, not_a_cue, translated_cues
 from kerasmt.prose.spans import edited
 
-_TIME = r"((?:\d+:)?\d\d:\d\d\.\d{3})"
+_TIME = r"((?:\d+:)?\d\d?:\d\d?\.\d{1,3})"  # some meeting programs leave out the zeros
 # A block ends at an empty line, or at the next times.
 _BLOCK = re.compile(
     rf"^(?:(?!.*-->).+\n)?[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}.*\n?(?P<text>(?:(?!.*-->).+\n?)*+)"

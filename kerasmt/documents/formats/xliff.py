@@ -25,6 +25,7 @@ _UNITS = ("trans-unit", "unit")
 _UNTRANSLATED = ("", "new", "needs-translation", "initial")
 _FOR_REVIEW = "kerasmt:needs-review"
 _OPENERS, _CLOSERS = ("bx", "bpt", "sc", "sm"), ("ex", "ept", "ec", "em")
+_INDENT = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)")
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
 
 
@@ -143,8 +144,6 @@ def _code(child: Element, codes: Codes) -> str | Half | None:
 def _coded(source: Element, codes: Codes, protected: set[str]) -> str:
     """`protected` has the ids of the `<sm translate="no"/>` that are open. They span segments."""
     text = elements.coded(source, codes, lambda child: _code(child, codes))
-    if _inherited(source, elements.XML_SPACE) != "preserve":
-        text = re.sub(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S)", " ", text)  # it is only indented
     parts, start = [], 0
     for code in CODE.finditer(text):
         element = codes[code[0]]
@@ -293,18 +292,21 @@ def open_xliff(file: File, job: Job) -> Writer:
             text = _coded(segment.source, codes := Codes(), protected)
             if segment.is_translatable and not segment.is_translated:
                 place = f"line {segment.source.sourceline:,}"
-                new.append((segment, reader.add(place, text, codes=codes)))
+                is_exact = _inherited(segment.source, elements.XML_SPACE) == "preserve"
+                shown = text if is_exact else _INDENT.sub(" ", text)
+                new.append((segment, text, reader.add(place, shown, codes=codes)))
             else:
                 job.kept += 1
 
     def write() -> bytes:
         _name_the_language(root, job)
-        for segment, message in new:
+        for segment, source, message in new:
             if not message.is_left:
                 place = _target_for_review(segment.element, job.target)
                 if segment.mark_id is not None:
                     place = _place_of_sentence(segment, segment.mark_id, place)
-                elements.fill(place, message.codes.pieces(message.text))
+                text = source if message.text == message.source else message.text
+                elements.fill(place, message.codes.pieces(text))
         return elements.as_bytes(root)
 
     return write

@@ -1,0 +1,1 @@
+"""The figures of `docs/documents.md`."""
