@@ -59,9 +59,11 @@ _BRACES = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
 _PERCENT, _DOUBLED_BRACES = {"%": "%%"}, {"{": "{{", "}": "}}"}
 
 # For a message that declares none: those of C, Python, Rails, i18next, Vue and Chrome.
+# Symfony, Laravel and Vue part a plural's forms with a bar.
 GUESSED = Syntax(
     rf"\{{\{{[^{{}}]*+\}}\}}\}}?|[%$#]?\{{(?!%)[^{{}}]*+\}}|%<\w++>[-+#\d.]*+[a-z]|\$t\([^()]*+\)"
-    rf"|\$\w++\$|@(?:\.\w++)?:[\w.]*\w|%[A-Z][A-Z\d_]++%|%\w\w++%|(?<!\d)(?:{PRINTF}|%L?\d++)"
+    rf"|\$\w++\$|@(?:\.\w++)?:[\w.]*\w|%[A-Z][A-Z\d_]++%|%\w\w++%|(?<!\d)(?:{PRINTF}|%L?\d++)|\|",
+    line_breaks=("|",),
 )
 JAVA = Syntax(rf"'[{{}}][^']*+'|{_BRACES}|[{{}}]", {"'": "''"})
 JAVA_PRINTF = Syntax(

@@ -14,6 +14,8 @@ from kerasmt.documents.passages import Passage
 from kerasmt.prose.codes import CODE, WORD
 
 _CHOICE = re.compile(r"(\{\s*\d+\s*,\s*choice\s*,)(.*)\}", re.DOTALL)
+_TITLE_CASE = re.compile(r"[A-Z][a-z]++(?: [A-Z][a-z]++)++\W*")
+_LATER_WORD = re.compile(r"(?<= )\w+")
 _LIMIT = re.compile(r"((?:^|\|)[^|#<≤]*[#<≤])")
 
 
@@ -21,7 +23,7 @@ class Message:
     """Once its passages are translated, `text` is the translation, or else the source."""
 
     def __init__(self, messages: "Messages", place: str, source: str, codes: Codes) -> None:
-        self._job, self._mnemonics, self._place = messages.job, messages.mnemonics, place
+        self._messages, self._job, self._place = messages, messages.job, place
         self.source, self.codes = source, codes
         self._passages: list[Passage] = []
         self._later: Later = source
@@ -62,8 +64,8 @@ class Message:
         return CODE.sub(choice, coded) if syntax is JAVA else coded
 
     def _leaf(self, coded: str, escape: Callable[[str], str]) -> Later:
-        plain, mnemonic = self._mnemonics.taken_out(coded)
-        passage = self._job.add(self._place, plain, self.codes)
+        plain, mnemonic = self._messages.mnemonics.taken_out(coded)
+        passage = self._job.add(self._place, self._messages.in_usual_case(plain), self.codes)
         self._passages.append(passage)
 
         def write() -> str:
@@ -75,23 +77,24 @@ class Message:
         return write
 
     @functools.cached_property
-    def text(self) -> str:
+    def translation(self) -> str | None:
+        """None if it is left."""
         if self._has_ordinals and self._passages:
             self._passages[-1].doubts += ["ordinal: check the ending of each number."]
+        if self._is_faulty or any(one.why_left for one in self._passages):
+            return None
         if not (self._is_reshaped or any(one.is_changed for one in self._passages)):
             return self.source
         text, syntax = written(self._later), self._syntax
         if syntax and len(syntax.directives(text)) != len(syntax.directives(self.source)):
             for passage in self._passages:
                 passage.leave("its translation would have other placeholders")
-            return self.source
+            return None
         return with_safe_apostrophes(text) if syntax is GUESSED else text
 
     @property
-    def is_left(self) -> bool:
-        return self.text is not None and (
-            self._is_faulty or any(one.why_left for one in self._passages)
-        )
+    def text(self) -> str:
+        return self.source if self.translation is None else self.translation
 
 
 class Messages:
@@ -101,7 +104,14 @@ class Messages:
     """
 
     def __init__(self, job: Job, texts: Iterable[str]) -> None:
-        self.job, self.mnemonics = job, Mnemonics(texts)
+        self.job, self.mnemonics = job, Mnemonics(texts := list(texts))
+        self.small_words = set(re.findall(r"\b[a-z]+\b", " ".join(texts)))
+
+    def in_usual_case(self, text: str) -> str:
+        """`All Pages` could be a name, unless the catalogue has `pages` too."""
+        later = _LATER_WORD.findall(text) if _TITLE_CASE.fullmatch(text) else []
+        is_common = later and self.small_words.issuperset(map(str.lower, later))
+        return _LATER_WORD.sub(lambda word: word[0].lower(), text) if is_common else text
 
     def add(
         self, place: str, text: str, syntax: Syntax = GUESSED, codes: Codes | None = None

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 
 from kerasmt.prose.spans import find_spans
 
-_MARKED_WORD = re.compile(r"(?<![\w&])([^\W_]*+)([_&])([^\W_]++)(?![\w&;]|\.\w|\()")
+_MARKED_WORD = re.compile(r"(?<![\w&@$%?=])([^\W\d_]*+)([_&])([^\W_]++)(?![\w&;=@(]|\.\w)")
+_IN_AN_ADDRESS = re.compile(r"(?:://|(?<![^\s\"'])(?:[~.]?/|--))\S*\Z")
 _MOST_WORDS_IN_A_LABEL = 8
 
 
 def _is_sure(word: re.Match[str]) -> bool:
-    """`_Open` and `E&xit` are, but not `R&D`, `PG_DATA` or `_exit` at the start of a message."""
-    whole = word[1] + word[3]
-    if not word[1]:
-        return not (word[2] == "_" and whole.isupper() and len(whole) > 4) and (
-            whole[0].isupper() or word.string[0].isupper()
-        )
-    return whole.istitle() or (word[2] == "&" and not whole.isupper())
+    """`_Open`, `_OK` and `E&xit` are, but not `R&D`, `Tom&Jerry`, `_DEBUG` or `user_id`."""
+    before, mark, after = word.groups()
+    if before:
+        return (before + after).istitle() or (mark == "&" and after.islower() and len(before) < 3)
+    return mark == "&" or after.istitle() or (after.isupper() and len(after) < 5)
 
 
 class Mnemonics:
@@ -30,8 +29,9 @@ class Mnemonics:
 
     @staticmethod
     def _only_candidate(text: str) -> re.Match[str] | None:
-        found = [word for word in _MARKED_WORD.finditer(text) if text.count(word[2]) == 1]
-        return found[0] if found else None
+        marks = [mark for mark in "_&" if text.count(mark) == 1]
+        found = (word for word in _MARKED_WORD.finditer(text) if word[2] in marks) if marks else ()
+        return next((one for one in found if not _IN_AN_ADDRESS.search(text[: one.end()])), None)
 
     def taken_out(self, text: str) -> tuple[str, str]:
         """The text without it, and the mark with its letter."""

@@ -12,6 +12,8 @@ Translate = Callable[[list[str]], Sequence[Translation]]
 
 _CHARACTERS_AT_ONCE = 25_000
 _INNER_SPACE = re.compile(r"(?<=[^ \t\r\n\f])[ \t\r\n\f]++(?!\Z)")
+_QUOTED_CODE = re.compile(r"\\ue[01][\da-f]{2}\\U00(?:0f|10)[\da-f]{4}")
+_MARK_AND_PUNCTUATION = re.compile(f"({MARK}.)[\\s,.;:'’-]+")
 _PICTURE_AS_A_WORD = re.compile(rf"(?<=\w ){PICTURE}.(?=[\s.,;:!?])")
 _PAIR_WITH_NO_LETTERS = re.compile(rf"{OPENER}(.)([\W\d_]{{0,40}}?){CLOSER}\1")
 
@@ -23,7 +25,7 @@ class Passage:
         self.place, self.text, self.codes = place, text, codes
         shown = _INNER_SPACE.sub(" ", text) if flowing else text
         shown = _PICTURE_AS_A_WORD.sub(lambda match: codes.fold(WORD, match[0]), shown)
-        self._emptied: dict[str, str] = {}  # what is shown for a pair round punctuation
+        self._emptied: dict[str, tuple[str, str]] = {}  # pairs round punctuation, by their marks
         self.shown = _PAIR_WITH_NO_LETTERS.sub(self._as_a_mark, shown)
         self.translation, self.is_changed, self.confidence = text, False, 1.0
         self.doubts: list[str] = []
@@ -37,10 +39,14 @@ class Passage:
         if any(map(is_word, CODE.findall(inside))) or (re.search(r"\d", inside) and not is_note):
             return pair[0]
         if re.fullmatch(r"[\s,.;:'’-]+", inside):  # the sentence needs these
-            shown = self.codes.fold(MARK, pair[0].replace(inside, "")) + inside
-            self._emptied[shown] = pair[0]
-            return shown
+            mark = self.codes.fold(MARK, pair[0].replace(inside, ""))
+            self._emptied[mark] = inside, pair[0]
+            return mark + inside
         return self.codes.fold(BREAK if " " in inside else MARK, pair[0])
+
+    def _refilled(self, found: re.Match[str]) -> str:
+        inside, pair = self._emptied.get(found[1], ("", found[1]))
+        return found[0].replace(found[1] + inside, pair)
 
     @property
     def has_words(self) -> bool:
@@ -57,18 +63,20 @@ class Passage:
                 lambda one: next(ordered) if one[0][1] in self.codes.ordered else one[0],
                 result.text,
             )
-            for shown, pair in self._emptied.items():
-                text = text.replace(shown, pair)
+            text = _MARK_AND_PUNCTUATION.sub(self._refilled, text)
             self.translation, self.is_changed = self.codes.unfolded(text), True
 
     def leave(self, why: str) -> None:
         self.translation, self.is_changed, self.doubts, self.why_left = self.text, False, [], why
 
     def _named(self, warning: str) -> str:
-        for code in CODE.findall(self.shown):
-            name = self.codes[code] if isinstance(self.codes[code], str) else "<…>"
-            warning = warning.replace(repr(code)[1:-1], repr(name)[1:-1])
-        return warning
+        """A warning quotes a code as `repr` does."""
+
+        def name(quoted: re.Match[str]) -> str:
+            original = self.codes[quoted[0].encode().decode("unicode_escape")]
+            return repr(original)[1:-1] if isinstance(original, str) else "<…>"
+
+        return _QUOTED_CODE.sub(name, warning)
 
     @property
     def warnings(self) -> list[str]:

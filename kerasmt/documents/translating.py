@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,9 @@ from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
 
 _NEVER_TEXT = (".doc", ".gz", ".pdf", ".rtf", ".xls", ".zip")
-_LINK_TO_A_HEADING = re.compile(rb"([^\s/(<\"'#]{1,200}\.(?:md|markdown))#([^\s)>\"']+)")
+_LINK_TO_A_HEADING = re.compile(
+    rb"(?<![^\s/(<\"'])([^\s/(<\"'#]{1,200})\.(?:md|markdown|html)#([^\s)>\"']+)"
+)
 
 
 @dataclass
@@ -39,14 +41,16 @@ class Report:
     destination: Path | None = None
     warnings: list[str] = field(default_factory=list)
     translated: int = 0
+    unchanged: int = 0
     doubted: int = 0
     left: int = 0
     kept: int = 0
 
     def __str__(self) -> str:
         kept = f" ({self.kept:,} had a translation, or needed none)" * bool(self.kept)
+        same = f" ({self.unchanged:,} came back the same)" * bool(self.unchanged)
         return (
-            f"Wrote {self.destination}. Passages: {self.translated:,} translated, "
+            f"Wrote {self.destination}. Passages: {self.translated:,} translated{same}, "
             f"{self.left + self.kept:,} left{kept}, {self.doubted:,} doubted."
         )
 
@@ -90,9 +94,10 @@ class FileTranslator:
             return
         document = find_document(source)
         form = self._format(document)
+        _check_size(document)
         self._check_columns([form], source)
         self._check_destination(document, form, destination)
-        yield self._file(document, form, destination)
+        yield self._file(document, form, destination, _links_to_headings([(document, form)]))
 
     def _format(self, document: Document) -> Format:
         is_text = document.suffix in ("", f".{Language(self._source).code}")  # as in news.en
@@ -131,13 +136,8 @@ class FileTranslator:
             )
 
     def _file(
-        self, document: Document, form: Format, destination: Path, linked: frozenset = frozenset()
+        self, document: Document, form: Format, destination: Path, links: dict[str, set[str]]
     ) -> Report:
-        sizes = itertools.accumulate(map(len, document.blocks()))
-        if any(size > MAX_DOCUMENT_BYTES for size in sizes):
-            raise CorpusError(
-                f"{document.name} passes the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
-            )
         job = Job(document.name, self._source, self._target)
         if form.kind == CATALOGUE:
             job.states(document.name, source=language_in_name(Path(document.name), job.source))
@@ -151,6 +151,7 @@ class FileTranslator:
             if not destination.samefile(document.file.path):
                 existing = File(find_document(destination))
         columns = self._columns if form.kind == SHEET else None
+        linked = frozenset(links.get(Path(document.name).stem, ()))
         try:
             write = form.open(File(document, self._encoding, existing, columns, linked), job)
         except RecursionError:
@@ -170,6 +171,7 @@ class FileTranslator:
             destination,
             [f"{one.place}: {warning}" for one in job.passages for warning in one.warnings],
             translated=len(job.passages) - left,
+            unchanged=sum(not one.is_changed for one in job.passages) - left,
             doubted=sum(bool(one.doubts) for one in job.passages),
             left=left,
             kept=job.kept,
@@ -188,6 +190,7 @@ class FileTranslator:
                 passed_over.setdefault(why, []).append(str(name))
             else:
                 work[output] = (document := find_document(path)), self._format(document)
+                _check_size(document)
                 self._check_destination(*work[output], output)
         left = [f"left: files {why}: {listing(names)}." for why, names in passed_over.items()]
         yield Report(source, warnings=left)
@@ -195,12 +198,10 @@ class FileTranslator:
             raise CorpusError(f"{source} holds no file to translate.")
         self._check_columns([form for _, form in work.values()], source)
 
-        linked = _links_to_headings([one for one, form in work.values() if form.name == "Markdown"])
-        refusals = []
+        links, refusals = _links_to_headings(work.values()), []
         for output, (document, form) in work.items():
             try:
-                own = frozenset(linked.get(Path(document.name).name, ()))
-                yield self._file(document, form, output, own)
+                yield self._file(document, form, output, links)
             except ValueError as error:
                 refusals.append(str(error))
         if refusals:
@@ -230,6 +231,13 @@ def holds_sheets(path: Path) -> bool:
     return any(BY_EXTENSION.get(one.suffix.lower(), PLAIN).kind == SHEET for one in paths)
 
 
+def _check_size(document: Document) -> None:
+    if any(size > MAX_DOCUMENT_BYTES for size in itertools.accumulate(map(len, document.blocks()))):
+        raise CorpusError(
+            f"{document.name} passes the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+        )
+
+
 def _holds_work(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
@@ -249,10 +257,10 @@ def _files_in(folder: Path, but_not_in: Path) -> Iterator[Path]:
                 yield path
 
 
-def _links_to_headings(pages: list[Document]) -> dict[str, set[str]]:
+def _links_to_headings(files: Iterable[tuple[Document, Format]]) -> dict[str, set[str]]:
     """By the name of the page that they lead to. One too many only costs an anchor."""
     found: dict[str, set[str]] = {}
-    for page in pages:
+    for page in (document for document, form in files if form.name == "Markdown"):
         for name, fragment in _LINK_TO_A_HEADING.findall(b"".join(page.blocks())):
             found.setdefault(unquote(name), set()).add(unquote(fragment))
     return found

@@ -211,3 +211,8 @@ def test_reviewed_plural_forms_stay_as_they_are(translated, french, tmp_path):
     assert yaml.safe_load(translated("en.yml", text, "fr.yml")) == {
         "fr": {"n": {"one": "un", "other": "des"}, "m": "Heello"}
     }
+
+
+def test_forms_that_are_parted_by_a_bar_are_translated_apart(doubles, model):
+    doubles("a.json", '{"a": "It is on@ f@@t.|It is %count% f@@t."}')
+    assert len(model.seen) == 2

@@ -142,6 +142,8 @@ def test_a_mnemonic_lands_on_a_letter(translated, model):
         "_Open": "開く(_O)",
         "Bad user_name": "Bad user_name",
         "See R&D": "See R&D",
+        "See Tom&Jerry": "See Tom&Jerry",
+        "See http://e.org/a&b or /Old_dir": "See http://e.org/a&b or /Old_dir",
     }
     written = polib.pofile(translated("a.po", catalogue(*(("no-wrap", one) for one in labels))))
     assert {entry.msgid: entry.msgstr for entry in written} == labels
@@ -218,3 +220,20 @@ def test_the_language_is_the_outputs(translated, french, output):
 def test_sticky_flags_are_read(translated):
     (entry,) = polib.pofile(translated("a.po", '#= no-wrap\nmsgid "Yes"\nmsgstr ""\n'))
     assert (entry.msgstr, entry.flags) == ("Yees", ["fuzzy", "no-wrap"])
+
+
+@needs("msgfmt")
+def test_a_finished_entry_takes_nothing_from_the_template(translated, tmp_path):
+    header = HEADER.format("Language: ja\\nPlural-Forms: nplurals=1; plural=0;\\n")
+    entry = PLURAL.format("One file")
+    (tmp_path / "ja.po").write_text(header + entry.replace('""\nmsgstr[1] ""', '"%d 個"'))
+    (written,) = polib.pofile(translated("a.pot", entry.replace("#,", "#, fuzzy,"), "ja.po"))
+    assert (written.msgstr_plural, written.fuzzy) == ({0: "%d 個"}, False)
+    assert passes_msgfmt(translated.output)
+
+
+def test_a_label_in_title_case_is_not_taken_for_a_name(translated, real):
+    entries = catalogue(("no-wrap", "All Pages"), ("no-wrap", "Print two pages."))
+    assert (
+        polib.pofile(translated("a.po", entries, translator=real))[0].msgstr == "Toutes les pages"
+    )

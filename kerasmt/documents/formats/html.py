@@ -34,7 +34,7 @@ _KINDS |= dict.fromkeys((COMMENT, "rt", "script"), MARK)
 # The open elements that a start tag ends, where their end tags may be left out.
 _ENDS = {"li": "li", "dt": "dt dd", "dd": "dt dd", "td": "td th", "th": "td th", "a": "a"}
 _ENDS |= {"tr": "tr td th", "option": "option", "body": "head"}
-_SCOPES = _names("dl menu ol select table template ul")
+_SCOPES = _names("dl math menu ol select svg table template ul")
 
 _TEXT_ATTRIBUTES = _names("alt title placeholder label aria-label aria-description")
 _DESCRIPTIONS = re.compile(r"((og|twitter):)?(title|description)", re.IGNORECASE)
@@ -103,8 +103,9 @@ class Tree:
 
     def add(self, node: Node) -> None:
         self.open[-1].children.append(node)
-        for one in [node, *self.open] if node.name in _BLOCKS else ():
-            one.is_block = True
+        if node.name in _BLOCKS and all(one.name != "svg" for one in self.open):
+            for one in [node, *self.open]:
+                one.is_block = True
 
     def start(self, node: Node) -> None:
         if len(self.open) > MAX_NESTING:
@@ -188,7 +189,6 @@ class Page:
     def _element(self, node: Node, inherited: bool) -> Node:
         if translates := self.translates(node, inherited):
             self._attributes(node)
-        node.text = node.words() if not node.is_block else ""
         node.children = self.blocks(node.children, translates and node.name not in _CODE)
         return node
 

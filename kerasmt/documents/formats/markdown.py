@@ -214,10 +214,10 @@ class _Markdown:
         if not (self._linked or self._followed):
             return ""
         old, new = self._addresses[heading]
-        names = [old] * (old in self._linked) + [new] * (
-            old in self._followed and not new.isascii()
-        )
-        return "".join(f'<a id="{name}"></a>' for name in names if old != new)
+        short = re.sub("-+", "-", old)  # as MkDocs has it
+        names = self._linked & {old, short} | self._followed & {short} - {old}
+        names |= {new} if old in self._followed and not new.isascii() else set()
+        return "".join(f'<a id="{name}"></a>' for name in sorted(names) if old != new)
 
 
 class _Inline:

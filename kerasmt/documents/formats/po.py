@@ -158,17 +158,22 @@ def _opened(file: File, job: Job) -> Any:
 
 
 def _merged(catalogue: Any, template: Any) -> Any:
-    given = {entry.msgid_with_context: entry for entry in template if _has_text(entry)}
+    """polib would give a finished entry the template's forms, and its doubt."""
+    finished = {
+        entry.msgid_with_context: (entry.msgstr, dict(entry.msgstr_plural), entry.fuzzy)
+        for entry in [*template, *catalogue]
+        if _has_text(entry)
+    }
     template[:] = [entry for entry in template if not entry.obsolete]
     catalogue.merge(template)
     for entry in catalogue:
-        if (other := given.get(entry.msgid_with_context)) and not _has_text(entry):
-            entry.msgstr, entry.msgstr_plural = other.msgstr, other.msgstr_plural
-        elif entry.msgid_plural and entry.msgstr:  # it has gained a plural
-            entry.msgstr, entry.msgstr_plural = "", dict.fromkeys((0, 1), entry.msgstr)
-            entry.fuzzy = True
-        elif entry.msgstr_plural and not entry.msgid_plural:
-            entry.msgstr, entry.msgstr_plural, entry.fuzzy = entry.msgstr_plural[0], {}, True
+        if entry.msgid_with_context in finished:
+            one, forms, is_fuzzy = finished[entry.msgid_with_context]
+            is_plural = bool(entry.msgid_plural)
+            entry.flags = [flag for flag in entry.flags if flag != "fuzzy"]
+            entry.fuzzy = is_fuzzy or is_plural != bool(forms)
+            entry.msgstr = "" if is_plural else one or forms.get(0, "")
+            entry.msgstr_plural = forms or dict.fromkeys((0, 1), one) if is_plural else {}
     return catalogue
 
 
@@ -234,7 +239,7 @@ def open_po(file: File, job: Job) -> Writer:
 
     def write() -> bytes:
         for entry, forms in new:
-            is_translated = bool(forms) and not any(form.is_left for form in forms)
+            is_translated = bool(forms) and None not in [form.translation for form in forms]
             texts = [form.text for form in forms] if is_translated else [""] * max(len(numbers), 1)
             if entry.msgid_plural:
                 entry.msgstr_plural = dict(enumerate(texts))

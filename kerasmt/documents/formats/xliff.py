@@ -301,7 +301,7 @@ def open_xliff(file: File, job: Job) -> Writer:
     def write() -> bytes:
         _name_the_language(root, job)
         for segment, source, message in new:
-            if not message.is_left:
+            if message.translation is not None:
                 place = _target_for_review(segment.element, job.target)
                 if segment.mark_id is not None:
                     place = _place_of_sentence(segment, segment.mark_id, place)

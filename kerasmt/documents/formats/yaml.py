@@ -26,7 +26,8 @@ def _check_aliases(loader: Any, text: str, name: str) -> None:
         if isinstance(event, events.AliasEvent):
             size += sizes.get(event.anchor, _ALLOWANCE * len(text))  # or it holds itself
         elif isinstance(event, events.ScalarEvent):
-            size += sizes.update({event.anchor: len(event.value) + 1}) or len(event.value) + 1
+            sizes[event.anchor] = len(event.value) + 1
+            size += sizes[event.anchor]
         elif isinstance(event, events.CollectionStartEvent):
             opened.append((event.anchor, size))
             size += 1
@@ -77,7 +78,7 @@ def messages(file: File) -> dict[object, str]:
 def open_yaml(file: File, job: Job) -> Writer:
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString, ScalarString
 
-    anchored: dict[tuple[str, str], Any] = {}
+    anchored: dict[str, Any] = {}
 
     def scalar(source: Any, text: str) -> Any:
         """In the source's style, and one object for an anchor and its aliases."""
@@ -86,9 +87,8 @@ def open_yaml(file: File, job: Job) -> Writer:
         anchor = source.yaml_anchor() if isinstance(source, ScalarString) else None
         if anchor is None or not anchor.value:
             return style(text)
-        is_first = all(name != anchor.value for name, _ in anchored)
-        new = style(text, anchor=anchor.value if is_first else None)
-        return anchored.setdefault((anchor.value, text), new)
+        first = anchored.setdefault(anchor.value, style(text, anchor=anchor.value))
+        return first if first == text else style(text)
 
     dumper, tree = _parsed(file)
     existing, like = None, file.existing or file
