@@ -7,7 +7,6 @@ GTK's French catalogue. `KERASMT_DATA` must hold `newstest`. Times are the proce
 """
 
 import argparse
-import contextlib
 import re
 import sys
 import tempfile
@@ -18,33 +17,37 @@ from pathlib import Path
 from typing import Any
 
 import polib
+from openpyxl.utils.cell import coordinate_to_tuple
 
 import kerasmt
 from benchmarks.children import measure
 from benchmarks.documents import parsers, programs, samples, writers
-from benchmarks.documents.stand_ins import ECHO, SWAPPING, StandIn
+from benchmarks.documents.stand_ins import ECHO, SWAPPING, Recorder
 from benchmarks.runs import markdown
 from recipes.general import text
 
 Rows = dict[str, dict[str, float]]
 
-FILES_WITH_THE_MODEL, CHARACTERS = 3, range(200, 12_000)
-PROGRAMS, SENTENCES = ("gtk30", "geany"), 1000
+FILES_WITH_THE_MODEL, CHARACTERS = 5, range(200, 12_000)
+PROGRAMS, SENTENCES = ("gtk30", "geany", "thunar"), 1000
 
 
-def translated(model: Any, source: Path, **options: Any) -> Path:
-    """Every column of a sheet."""
+def translated(model: Any, source: Path, columns: range | None = None) -> Path:
     output = source.with_stem("output").with_suffix(source.suffix.replace(".pot", ".po"))
     output.unlink(missing_ok=True)
-    if source.suffix in writers.SHEETS and not options:
-        rows = parsers.parsed(source)
-        width = len({cell[1][0] for cell in rows}) if source.suffix == ".xlsx" else len(rows[0])
-        for count in range(width, 1, -1):  # the last columns may hold no text
-            with contextlib.suppress(kerasmt.CorpusError):
-                return translated(model, source, columns=range(count))
-        options["columns"] = [0]
-    kerasmt.translate_file(model, source, output, progress=False, **options)
+    kerasmt.translate_file(model, source, output, columns=columns, progress=False)
     return output
+
+
+def columns_of(source: Path) -> range | None:
+    """Those of a sheet, up to the last that holds text."""
+    if source.suffix not in writers.SHEETS:
+        return None
+    rows = parsers.parsed(source)
+    if source.suffix != ".xlsx":
+        return range(max(map(len, rows)))
+    texts = (coordinate_to_tuple(cell[1])[1] for cell in rows if cell[3] == "s")
+    return range(max(texts, default=0))
 
 
 def round_trips(folder: Path, scratch: Path) -> Rows:
@@ -56,10 +59,12 @@ def round_trips(folder: Path, scratch: Path) -> Rows:
                 before = parsers.parsed(source := samples.copied(path, scratch))
             except Exception:  # its own parser refuses it, as it should some of its test files
                 continue
+            if (columns := columns_of(source)) == range(0):
+                continue
             counts["Files"] += 1
             try:
-                same = parsers.parsed(translated(ECHO, source)) == before
-                swapped = parsers.parsed(translated(SWAPPING, source))
+                same = parsers.parsed(translated(ECHO, source, columns)) == before
+                swapped = parsers.parsed(translated(SWAPPING, source, columns))
             except ValueError as error:
                 counts["Refused"] += 1
                 print(f"{path}: {error}", file=sys.stderr)
@@ -85,13 +90,12 @@ class Timed:
 
 
 def _is_short_and_english(source: Path) -> bool:
-    seen: list[str] = []
     try:
-        translated(StandIn(lambda text: seen.append(text) or text), source)  # type: ignore[func-returns-value]
+        translated(recorder := Recorder(), source, columns_of(source))
     except Exception:
         return False
-    words = " ".join(seen)
-    return len(words) in CHARACTERS and bool(re.search(r"(?i)\b(the|you|this)\b", words))
+    words = " ".join(recorder.seen)
+    return len(words) in CHARACTERS and bool(re.search(r"(?i)\b(the|you|this|and|of|to)\b", words))
 
 
 def the_real_model(folder: Path, scratch: Path) -> Rows:
@@ -105,10 +109,9 @@ def the_real_model(folder: Path, scratch: Path) -> Rows:
                 break
             if not _is_short_and_english(source := samples.copied(path, scratch)):
                 continue
-            columns = {"columns": [0]} if source.suffix in writers.SHEETS else {}
-            start = time.process_time()
+            columns, start = columns_of(source), time.process_time()
             try:
-                output = translated(timed, source, **columns)
+                output = translated(timed, source, columns)
             except ValueError as error:
                 print(f"{path}: {error}", file=sys.stderr)
                 continue
@@ -131,25 +134,24 @@ def left_in_english(folder: Path, scratch: Path) -> Rows:
     def words(message: str) -> list[str]:
         return re.findall(r"[^\W\d]+", re.sub("[_&]", "", message).casefold())
 
-    model, rows = kerasmt.runtime.load("general_en_fr"), Rows()
+    def has_a_mnemonic(entry: Any) -> bool:
+        return all(len(re.findall(r"_\w", one)) == 1 for one in (entry.msgid, entry.msgstr))
+
+    models = {"a stand-in": Recorder(), "general_en_fr": kerasmt.runtime.load("general_en_fr")}
+    rows = Rows()
     for program in PROGRAMS:
         real = [one for one in polib.mofile(str(text.CATALOGUES / f"{program}.mo")) if one.msgstr]
         template = polib.POFile()
         template.extend(polib.POEntry(msgid=one.msgid, msgctxt=one.msgctxt) for one in real)
         template.save(str(source := scratch / "source.pot"))
-        counts = Counter[str]()
-        for human, entry in zip(real, polib.pofile(str(translated(model, source))), strict=True):
-            if words(human.msgstr) != words(human.msgid):
-                is_left = not entry.msgstr or words(entry.msgstr) == words(entry.msgid)
-                is_label = all(
-                    len(re.findall(r"_\w", one)) == 1 for one in (human.msgid, human.msgstr)
-                )
-                is_label &= not set(re.findall(r"\w+_\w+", human.msgid)) & set(human.msgstr.split())
-                counts.update({"Messages": 1, "Left": is_left, "With a mnemonic": is_label})
-                counts["Of those, left"] += is_label and is_left
-                if is_left:
-                    print(f"{program}: {entry.msgid!r} is {entry.msgstr!r}", file=sys.stderr)
-        rows[program] = dict(counts)
+        counted = [at for at, one in enumerate(real) if words(one.msgstr) != words(one.msgid)]
+        kinds = {"": counted, ", with a mnemonic": [n for n in counted if has_a_mnemonic(real[n])]}
+        rows |= {program + kind: {"Messages": len(places)} for kind, places in kinds.items()}
+        for name, model in models.items():
+            new = polib.pofile(str(translated(model, source)))
+            is_left = [words(one.msgstr) in ([], words(one.msgid)) for one in new]
+            for kind, places in kinds.items():
+                rows[program + kind][f"Left by {name}"] = sum(is_left[at] for at in places)
     return rows
 
 

@@ -1,6 +1,7 @@
 """What a format is given to open, and where it puts the passages that it finds."""
 
 import codecs
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -14,6 +15,7 @@ from kerasmt.prose.languages import Language, tag_of
 
 Writer: TypeAlias = Callable[[], bytes]  # to call once the passages are translated
 
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![.,]?\d)")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -58,7 +60,15 @@ class Job:
         passage = Passage(place, text, codes, flowing)
         if passage.has_words:
             self.passages.append(passage)
+        elif (number := _THOUSANDS.search(text)) and self._is_misread(number[1]):
+            self.leave(place, f"{number[0]} is another number in {self.target!r}")
         return passage
+
+    def _is_misread(self, separator: str) -> bool:
+        """A cell with no words never reaches the model, and `1,250` is 1.25 in French."""
+        locales = (Language(tag or None).locale for tag in (self.source, self.target))
+        marks = [one.number_symbols["latn"]["decimal"] for one in locales if one]
+        return len(marks) == 2 and marks.count(separator) == 1
 
     def leave(self, place: str, why: str) -> None:
         self.passages.append(Passage(place, "", Codes()))

@@ -17,7 +17,8 @@ def _header(rows: Rows, names: set[str]) -> tuple[int, list[str]]:
 
 
 def _check(sheets: Sequence[Rows], columns: Columns, headers: list[list[str]], name: str) -> None:
-    width = max((len(row) for rows in sheets for row in rows), default=1)
+    if not (width := max((len(row) for rows in sheets for row in rows), default=0)):
+        raise CorpusError(f"{name} holds no text.")
     known = {*range(width), *(cell for header in headers for cell in header)}
     wanted = {one: folded(one) if isinstance(one, str) else one for one in columns}
     if twice := [one for one in wanted if any(row.count(wanted[one]) > 1 for row in headers)]:  # type: ignore[arg-type]

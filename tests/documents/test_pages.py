@@ -252,3 +252,9 @@ def test_a_book_gets_its_pages_title_and_language(french, tmp_path):
         assert (first.filename, first.compress_type) == ("mimetype", zipfile.ZIP_STORED)
         assert b"<p>Thee eend.</p>" in book.read("book/a b.xhtml")
         assert b"Thee titlee</dc:title><dc:language>fr<" in book.read("book/a.opf")
+
+
+def test_a_lone_number_that_the_target_would_misread_is_reported(translated, french):
+    text = "<table><td>1,250<td>1.5<td>1,250,000</table>"
+    assert translated("a.html", text) == text
+    assert translated.warnings == ["line 1: left: 1,250 is another number in 'fr'."]
