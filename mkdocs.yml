@@ -7,6 +7,7 @@ nav:
   - keras.md
   - translating.md
   - prose.md
+  - documents.md
   - shipping.md
   - runtime.md
   - localising.md

@@ -98,6 +98,15 @@ def _is_short_and_english(source: Path) -> bool:
     return len(words) in CHARACTERS and bool(re.search(r"(?i)\b(the|you|this|and|of|to)\b", words))
 
 
+def _time_added_to_news(model: Any, form: str, scratch: Path) -> float:
+    suffix = Path(samples.PATTERNS[form]).suffix.replace(".pot", ".po")
+    source = writers.write(scratch / f"news{suffix}", list(text.news(2012).sources[:100]))
+    translated(ECHO, source, columns := columns_of(source))  # which imports the format's library
+    start = time.process_time()
+    translated(timed := Timed(model), source, columns)
+    return 100 * ((time.process_time() - start) / timed.seconds - 1)
+
+
 def the_real_model(folder: Path, scratch: Path) -> Rows:
     """A source that its program finds faulty may have as many faults afterwards."""
     model, rows = kerasmt.runtime.load("general_en_fr", threads=1), {}
@@ -123,8 +132,8 @@ def the_real_model(folder: Path, scratch: Path) -> Rows:
             counts.update({"Files": 1, "Accepted": is_accepted})
             if not is_accepted:
                 print(f"{path} is not accepted", file=sys.stderr)
-        if timed.seconds:
-            rows[form] = {**counts, "Time added, %": 100 * (total / timed.seconds - 1)}
+        added = {"Time added, %": 100 * (total / timed.seconds - 1)} if timed.seconds else {}
+        rows[form] = {**counts, **added, "On news, %": _time_added_to_news(model, form, scratch)}
     return rows
 
 

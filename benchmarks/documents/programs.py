@@ -66,8 +66,10 @@ def faults(path: Path) -> int:
     checks |= dict.fromkeys((".docx", ".pptx", ".odt", ".xlsx"), opens_in_libreoffice)
     if path.suffix == ".html":
         return _html_errors(path)
+    if path.suffix in checks:
+        return int(not checks[path.suffix](path))
     try:
         parsers.parsed(path)
     except Exception:
         return 1
-    return int(path.suffix in checks and not checks[path.suffix](path))
+    return 0

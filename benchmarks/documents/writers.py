@@ -90,13 +90,25 @@ def _slides(path: Path, texts: list[str]) -> None:
 
 
 def _opendocument(path: Path, texts: list[str]) -> None:
-    from odf.opendocument import OpenDocumentText
-    from odf.text import P
-
-    document = OpenDocumentText()
-    for text in texts:
-        document.text.addElement(P(text=text))
-    document.save(str(path))
+    kind, oasis = "application/vnd.oasis.opendocument.text", "urn:oasis:names:tc:opendocument:xmlns"
+    entries = "".join(
+        f'<manifest:file-entry manifest:full-path="{name}" manifest:media-type="{own}"/>'
+        for name, own in (("/", kind), ("content.xml", "text/xml"))
+    )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("mimetype", kind, zipfile.ZIP_STORED)
+        archive.writestr(
+            "META-INF/manifest.xml",
+            f'<manifest:manifest xmlns:manifest="{oasis}:manifest:1.0">{entries}'
+            "</manifest:manifest>",
+        )
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content xmlns:office="{oasis}:office:1.0" '
+            f'xmlns:text="{oasis}:text:1.0"><office:body><office:text>'
+            + _each("<text:p>{1}</text:p>", texts)
+            + "</office:text></office:body></office:document-content>",
+        )
 
 
 def _book(path: Path, texts: list[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from kerasmt._support.options import MAX_UNPACKED_BYTES
 from kerasmt.corpora.errors import CorpusError
-from kerasmt.corpora.files import check_unpacked_size
+from kerasmt.corpora.files import BLOCK_BYTES, check_unpacked_size
 from kerasmt.corpora.formats.markup import Element, parse_xml
 from kerasmt.documents import elements
 from kerasmt.documents.job import File, Writer
@@ -54,7 +54,9 @@ class Package:
         return self.parts[name]
 
     def xml(self, name: str) -> Element:
-        return parse_xml([self.part(name)], f"{self.name}/{name}")
+        content = self.part(name)  # lxml takes at most 10 MB at once
+        blocks = (content[at : at + BLOCK_BYTES] for at in range(0, len(content), BLOCK_BYTES))
+        return parse_xml(blocks, f"{self.name}/{name}")
 
     def rewrite(self, name: str, root: Element) -> None:
         self.writers[name] = lambda: elements.as_bytes(root)

@@ -96,9 +96,7 @@ def _in_words(value: int, language: Language) -> re.Pattern[str]:
     spelt = {*spellings(value, language)}
     # "A hundred", "the seventies" and "une cinquantaine" are numbers too.
     spelt |= {re.sub("^one (?=.)", "a ", each) for each in spelt}
-    spelt |= {
-        re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spelt
-    }
+    spelt |= {re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spelt}
     words = (re.split("[ \xad-]", each) for each in sorted(spelt))
     forms = ["(?i:{}(?:s|aines?)?)".format(r"\W?".join(map(re.escape, each))) for each in words]
     locale = _locales(language)[0]

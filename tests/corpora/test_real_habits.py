@@ -3,7 +3,7 @@
 import pandas
 import pytest
 
-from kerasmt.corpora import ParallelCorpus, read_parallel
+from kerasmt import ParallelCorpus, read_parallel
 
 PAIRS = [
     ("It is late.", "Il est tard."),

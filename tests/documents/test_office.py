@@ -162,3 +162,8 @@ def test_libreoffice_opens_what_the_real_model_wrote(real, tmp_path, suffix):
     columns = ["text"] if suffix == ".xlsx" else None
     kerasmt.translate_file(real, source, output := tmp_path / f"b{suffix}", columns=columns)
     assert opens_in_libreoffice(output)
+
+
+def test_a_part_of_over_ten_megabytes_is_read(model, tmp_path):
+    document = with_paragraph(run("Yes.") + f'<w:bookmarkStart w:name="{"a" * 999}"/>' * 11_000)
+    assert outline(through(model, document, tmp_path / "a.docx")).startswith("Yees.")

@@ -71,7 +71,7 @@ def open_csv(file: File, job: Job) -> Writer:
     for _, row, column in sheets.chosen_cells([cells], file.columns, file.name):
         line, (start, end) = rows[row][0], rows[row][2][column]
         if not cells[row][column].startswith("="):
-            passage = job.add(f"line {line:,}, column {column}", cells[row][column])
+            passage = job.add(f"line {line:,}, cell {column + 1}", cells[row][column])
             cell = functools.partial(_cell, passage, text[start:end], separator, has_quoting)
             parts += [text[done:start], cell]
             done = end

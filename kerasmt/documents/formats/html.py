@@ -12,7 +12,6 @@ from kerasmt.documents.codes import Codes, Later, written
 from kerasmt.documents.job import File, Job, Writer
 from kerasmt.prose.codes import BREAK, MARK, PICTURE, WORD
 from kerasmt.prose.languages import Language
-from kerasmt.prose.layout import LETTER
 
 
 def _names(names: str) -> frozenset[str]:
@@ -261,9 +260,10 @@ def _coded_text(node: Node, codes: Codes) -> str:
 
 def _is_a_menu(run: list[Node]) -> bool:
     """Links or labels side by side, each with its capital, are not one sentence."""
-    texts = [(node, words) for node in run if LETTER.search(words := node.words())]
-    return all(node.name != TEXT and words.lstrip()[0].isupper() for node, words in texts) and (
-        len(texts) < 2 or all(node.name in ("a", "label", "span") for node, _ in texts)
+    texts = [(node, words) for node in run if re.search(r"\w", words := node.words())]
+    are_labels = len(texts) < 2 or all(node.name in ("a", "label", "span") for node, _ in texts)
+    return are_labels and all(
+        node.name != TEXT and own.lstrip()[0].isupper() for node, own in texts
     )
 
 

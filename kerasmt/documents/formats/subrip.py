@@ -16,8 +16,9 @@ def _parsed(text: str, name: str) -> list[Any]:
         cues = list(srt.parse(f"{text}\n"))
     except srt.SRTParseError as error:
         raise not_a_cue(name, text, error.expected_start, _TIMES) from None
+    are_numbered = all(cue.index is not None for cue in cues) and any(cue.index for cue in cues)
     for number, cue in enumerate(cues, 1):
-        cue.index, cue.content = cue.index or number, cue.content.rstrip()
+        cue.index, cue.content = cue.index if are_numbered else number, cue.content.rstrip()
         # The library takes a cue with broken times for more of the one before.
         if stray := re.search(r"^.*\d:\d.*-->.*", cue.content, re.MULTILINE):
             raise not_a_cue(name, text, text.index(stray[0]), _TIMES)
