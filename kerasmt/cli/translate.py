@@ -83,7 +83,8 @@ def translate(
 ) -> None:
     """Translate text, a file or a folder."""
     from kerasmt.documents import read_parallel  # these are too slow to import for every command
-    from kerasmt.documents.translating import FileTranslator, holds_sheets
+    from kerasmt.documents.folders import holds_sheets
+    from kerasmt.documents.translating import FileTranslator
     from kerasmt.prose.glossary import Glossary
 
     if not sample and (num_samples, temperature, top_k, top_p) != (None, 1.0, None, None):

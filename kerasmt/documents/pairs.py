@@ -9,7 +9,7 @@ from kerasmt.corpora.files import Document, PathLike, find_document
 from kerasmt.corpora.formats.detection import GETTEXT_SUFFIXES, SUBTITLES
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
-from kerasmt.documents import formats, subtitles
+from kerasmt.documents import cues, formats
 from kerasmt.documents.formats import po, subrip, webvtt, xliff
 from kerasmt.documents.job import File, with_line_feeds
 
@@ -58,7 +58,7 @@ def read_text(path: PathLike, *, encoding: str = "utf-8") -> TextCorpus:
     """
     document = find_document(path)
     if reading.format_of_side(document, encoding) == SUBTITLES:
-        return reading.text_of(lambda: map(subtitles.spoken_text, _cues(document, encoding)), path)
+        return reading.text_of(lambda: map(cues.spoken_text, _cues(document, encoding)), path)
     return reading.text_of(partial(reading.sentences, document, encoding), path)
 
 
@@ -79,8 +79,8 @@ def _pass(
         return partial(_joined_by_keys, [File(one, encoding) for one in files], forms[0])
     are_subtitles = [reading.format_of_side(one, encoding) == SUBTITLES for one in files]
     if all(are_subtitles):
-        cues = [_cues(one, encoding) for one in files]
-        return partial(subtitles.joined_by_times, cues, [one.name for one in files])
+        sides = [_cues(one, encoding) for one in files]
+        return partial(cues.joined_by_times, sides, [one.name for one in files])
     if any(are_subtitles):
         raise CorpusError(
             f"Only one of {files[0].name} and {files[1].name} is subtitles. Give two."
@@ -88,7 +88,7 @@ def _pass(
     return reading.pass_over(files, columns, encoding)
 
 
-def _cues(document: Document, encoding: str) -> list[subtitles.Cue]:
+def _cues(document: Document, encoding: str) -> list[cues.Cue]:
     text = with_line_feeds(File(document, encoding).text())
     is_webvtt = document.suffix == ".vtt" or text.startswith("WEBVTT")
     return (webvtt if is_webvtt else subrip).read_cues(text, document.name)

@@ -1,4 +1,4 @@
-"""Cues, in any format. A sentence is translated whole, and shared out among its cues."""
+"""Translating subtitles. A sentence is translated whole, and shared out among its cues."""
 
 import itertools
 import re
@@ -8,41 +8,24 @@ from typing import NamedTuple
 
 import regex
 
-from kerasmt.corpora.errors import CorpusError
-from kerasmt.corpora.report import ReadReport
-from kerasmt.corpora.storage import Pair
 from kerasmt.documents.codes import Codes, Half
+from kerasmt.documents.cues import TAG, Cue
 from kerasmt.documents.job import Job
 from kerasmt.prose.codes import CLOSER, MARK, OPENER
 from kerasmt.prose.layout import divide, ends_a_sentence
 
 LINE_WIDTH = 42
 
-_TAG = r"</?(?i:[bisucv]|font|lang|ruby|rt)\b[^<>]*+>|<[\d:.]++>|\{\\[^{}]*+\}"
-_BEFORE = regex.compile(rf"(?:{_TAG}|[\s♪♫#–-]|>>|&gt;&gt;)*+")
-_AFTER = regex.compile(rf"(?r)(?:{_TAG}|[\s♪♫–—]|---?)*+")
+_BEFORE = regex.compile(rf"(?:{TAG}|[\s♪♫#–-]|>>|&gt;&gt;)*+")
+_AFTER = regex.compile(rf"(?r)(?:{TAG}|[\s♪♫–—]|---?)*+")
 _LABEL = regex.compile(r"\p{Lu}[\w.'’#-]*+(?: [\p{Lu}\d(#][\w.'’)-]*+){0,2}: ?(?!\d)")
 _NEW_SPEAKER = re.compile(r"<v\b|(?:^|[>}\s])[–-]|>>|&gt;|: ?")
 _ASIDE = re.compile(r"[\[(].*[\])]")
 _DOTS = ("...", "…")
 _PAIR = re.compile(f"{OPENER}(.).*?{CLOSER}\\1")
-_WORD = re.compile(rf"(?:{_TAG}|« | (?=[?!:;»♪♫])|(?<![^\s>}}])[–♪♫-] |[^ ])++")
+_WORD = re.compile(rf"(?:{TAG}|« | (?=[?!:;»♪♫])|(?<![^\s>}}])[–♪♫-] |[^ ])++")
 _LONGEST_PAUSE = 2  # seconds
 _MOST_TURNS = 6
-_LEAST_OVERLAP = 0.5  # of the shorter cue
-_MOST_CUES = 4  # a side
-
-
-class Cue(NamedTuple):
-    number: int
-    start: float
-    end: float
-    text: str
-    unescape: Callable[[str], str] = str
-    escape: Callable[[str], str] = str
-
-    def visible(self, text: str) -> str:
-        return self.unescape(re.sub(_TAG, "", text))
 
 
 class _Turn(NamedTuple):
@@ -116,7 +99,7 @@ def _turns(cue: Cue, speakers: set[str]) -> list[_Turn]:
 
 def _coded(turn: _Turn, codes: Codes) -> str:
     parts: list[str | Half] = []
-    for at, part in enumerate(re.split(f"({_TAG})", turn.words)):
+    for at, part in enumerate(re.split(f"({TAG})", turn.words)):
         if at % 2 == 0:
             parts.append(codes.plain(turn.cue.unescape(part)))
         elif name := re.match(r"<(/?)([A-Za-z]+)", part):
@@ -187,41 +170,3 @@ def translated_cues(cues: Sequence[Cue], job: Job) -> Callable[[], list[str]]:
         return ["\n".join(lines[id(cue)]) if id(cue) in changed else cue.text for cue in cues]
 
     return texts
-
-
-def spoken_text(*cues: Cue) -> str:
-    lines = (cue.visible(line).strip() for cue in cues for line in cue.text.split("\n"))
-    return " ".join(filter(None, lines))
-
-
-def _coincide(one: Cue, other: Cue) -> bool:
-    overlap = min(one.end, other.end) - max(one.start, other.start)
-    return overlap >= _LEAST_OVERLAP * min(one.end - one.start, other.end - other.start)
-
-
-def joined_by_times(sides: list[list[Cue]], names: list[str], report: ReadReport) -> Iterator[Pair]:
-    """A pair is a run of cues on each side that coincide, such as two short ones and a long one."""
-    report.format, report.columns = "subtitles", names
-    cues = [(cue, side) for side, own in enumerate(sides) for cue in own if spoken_text(cue)]
-    groups: list[tuple[list[Cue], list[Cue]]] = []
-    for cue, side in sorted(cues, key=lambda each: each[0].start):
-        if not (groups and any(_coincide(cue, other) for other in groups[-1][1 - side][-2:])):
-            groups.append(([], []))
-        groups[-1][side].append(cue)
-    paired = [group for group in groups if all(0 < len(side) <= _MOST_CUES for side in group)]
-    left_out = len(cues) - sum(len(side) for group in paired for side in group)
-    if 2 * left_out > len(cues):
-        raise CorpusError(
-            f"{left_out:,} of the {len(cues):,} cues of {' and '.join(names)} coincide with none "
-            "of the other's. Give subtitles that are timed for the same cut of one film."
-        )
-    report.skipped["cue with no partner"] += left_out
-    return ((spoken_text(*sources), spoken_text(*targets)) for sources, targets in paired)
-
-
-def not_a_cue(name: str, text: str, position: int, example: str) -> CorpusError:
-    start = len(text) - len(text[position:].lstrip())
-    line, content = text.count("\n", 0, start) + 1, text[start:].partition("\n")[0]
-    return CorpusError(
-        f"{name}, line {line:,}: {content[:40]!r} is not a cue. Each needs times such as {example}."
-    )

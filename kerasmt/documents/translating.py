@@ -3,21 +3,19 @@
 import functools
 import itertools
 import os
-import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from kerasmt._support import atomic
 from kerasmt._support.options import MAX_DOCUMENT_BYTES, check_flag
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError, listing
 from kerasmt.corpora.files import Document, PathLike, find_document
-from kerasmt.documents import formats
+from kerasmt.documents import folders, formats
 from kerasmt.documents.formats import BILINGUAL, BY_EXTENSION, CATALOGUE, PLAIN, SHEET, Format
 from kerasmt.documents.job import File, Job
 from kerasmt.documents.names import language_in_name, translated_name
@@ -28,9 +26,6 @@ from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
 
 _NEVER_TEXT = (".doc", ".gz", ".pdf", ".rtf", ".xls", ".zip")
-_LINK_TO_A_HEADING = re.compile(
-    rb"(?<![^\s/(<\"'])([^\s/(<\"'#]{1,200})\.(?:md|markdown|html)#([^\s)>\"']+)"
-)
 
 
 @dataclass
@@ -97,7 +92,7 @@ class FileTranslator:
         _check_size(document)
         self._check_columns([form], source)
         self._check_destination(document, form, destination)
-        yield self._file(document, form, destination, _links_to_headings([(document, form)]))
+        yield self._file(document, form, destination, folders.links_to_headings([(document, form)]))
 
     def _format(self, document: Document) -> Format:
         is_text = document.suffix in ("", f".{Language(self._source).code}")  # as in news.en
@@ -183,10 +178,11 @@ class FileTranslator:
             raise ValueError(f"{source} is a folder, so name a folder of its own for the output.")
         work: dict[Path, tuple[Document, Format]] = {}
         passed_over: dict[str, list[str]] = {}
-        for path in _files_in(source, but_not_in=destination):
+        for path in folders.files_in(source, but_not_in=destination):
             name = path.relative_to(source)
             output = destination / translated_name(name, self._source, self._target)
-            if why := self._why_passed_over(path) or (output in work) * "with another's name":
+            why = folders.why_passed_over(path, self._source, self._target, bool(self._columns))
+            if why := why or (output in work) * "with another's name":
                 passed_over.setdefault(why, []).append(str(name))
             else:
                 work[output] = (document := find_document(path)), self._format(document)
@@ -198,7 +194,7 @@ class FileTranslator:
             raise CorpusError(f"{source} holds no file to translate.")
         self._check_columns([form for _, form in work.values()], source)
 
-        links, refusals = _links_to_headings(work.values()), []
+        links, refusals = folders.links_to_headings(work.values()), []
         for output, (document, form) in work.items():
             try:
                 yield self._file(document, form, output, links)
@@ -208,27 +204,9 @@ class FileTranslator:
             counts = f"{len(refusals):,} of {len(work):,} files were refused."
             raise CorpusError(" ".join([counts, *dict.fromkeys(refusals)]))
 
-    def _why_passed_over(self, path: Path) -> str:
-        form = BY_EXTENSION.get(path.suffix.lower())
-        if form is formats.ANDROID:
-            form = formats.format_of(find_document(path))
-        if form is None:
-            return "in other formats"
-        if form.kind == SHEET and self._columns is None:
-            return "whose columns are not chosen"
-        own = self._target if form.kind == BILINGUAL else self._source
-        named = language_in_name(path, own, form.is_merged)
-        is_ours = not own or any(Language(one).may_be(named) for one in (own, self._source))
-        return "" if is_ours else "named for other languages"
-
 
 class OutputExistsError(FileExistsError, ValueError):
     """Every other refusal of a file is a `ValueError` too."""
-
-
-def holds_sheets(path: Path) -> bool:
-    paths = path.rglob("*") if path.is_dir() else [path]
-    return any(BY_EXTENSION.get(one.suffix.lower(), PLAIN).kind == SHEET for one in paths)
 
 
 def _check_size(document: Document) -> None:
@@ -244,26 +222,6 @@ def _holds_work(path: Path) -> bool:
 
 def _state(path: Path) -> tuple[int, int] | None:
     return (path.stat().st_size, path.stat().st_mtime_ns) if _holds_work(path) else None
-
-
-def _files_in(folder: Path, but_not_in: Path) -> Iterator[Path]:
-    """Hidden files belong to tools, and a link could lead out of the folder."""
-    for parent, folders, files in os.walk(folder):
-        inner = (Path(parent, name) for name in sorted(folders) if not name.startswith("."))
-        folders[:] = [one.name for one in inner if one.resolve() != but_not_in.resolve()]
-        for path in (Path(parent, name) for name in sorted(files)):
-            is_inside = path.resolve().is_relative_to(folder.resolve())
-            if is_inside and path.is_file() and not path.name.startswith((".", "~$")):
-                yield path
-
-
-def _links_to_headings(files: Iterable[tuple[Document, Format]]) -> dict[str, set[str]]:
-    """By the name of the page that they lead to. One too many only costs an anchor."""
-    found: dict[str, set[str]] = {}
-    for page in (document for document, form in files if form.name == "Markdown"):
-        for name, fragment in _LINK_TO_A_HEADING.findall(b"".join(page.blocks())):
-            found.setdefault(unquote(name), set()).add(unquote(fragment))
-    return found
 
 
 def translate_file(

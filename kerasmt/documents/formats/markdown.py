@@ -11,8 +11,9 @@ from urllib.parse import unquote
 from kerasmt._support.options import MAX_NESTING
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.documents.codes import Codes, Later, written
-from kerasmt.documents.formats.html import COMMENT, TEXT, Node, Page, Tree
+from kerasmt.documents.formats.html import Page
 from kerasmt.documents.job import File, Job, Writer, with_line_feeds
+from kerasmt.documents.nodes import COMMENT, TEXT, Node, Tree
 from kerasmt.prose.layout import LETTER, divide
 
 _FRONT_MATTER = re.compile(

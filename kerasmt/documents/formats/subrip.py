@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from kerasmt.documents.cues import Cue, not_a_cue
 from kerasmt.documents.job import File, Job, Writer, with_line_ends_of, with_line_feeds
-from kerasmt.documents.subtitles import Cue, not_a_cue, translated_cues
+from kerasmt.documents.subtitles import translated_cues
 
 _TIMES = "00:00:01,000 --> 00:00:02,500"
 

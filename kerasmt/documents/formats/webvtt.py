@@ -5,8 +5,9 @@ import html
 import re
 
 from kerasmt.corpora.errors import CorpusError
+from kerasmt.documents.cues import Cue, not_a_cue
 from kerasmt.documents.job import File, Job, Writer, with_line_ends_of, with_line_feeds
-from kerasmt.documents.subtitles import Cue, not_a_cue, translated_cues
+from kerasmt.documents.subtitles import translated_cues
 from kerasmt.prose.spans import edited
 
 _TIME = r"((?:\d+:)?\d\d?:\d\d?\.\d{1,3})"  # some meeting programs leave out the zeros
