@@ -165,19 +165,19 @@ def left_in_english(folder: Path, scratch: Path) -> Rows:
 
 
 def growth(folder: Path, scratch: Path) -> Rows:
-    """With a stand-in, since a model's time would hide the format's."""
-    news = [one for year in range(2008, 2013) for one in text.news(year).sources]
-    rows = {}
-    for extension in writers.EXTENSIONS:
-        seconds, megabytes = [], []
-        for count in (SENTENCES, 10 * SENTENCES):
-            numbered = [f"Item {n:05}: {news[n % SENTENCES]}" for n in range(count)]
+    """Mostly with a stand-in, since a model's time would hide the format's."""
+    news, rows = text.news(2012).sources, {}
+    cases = [(extension, "", SENTENCES) for extension in writers.EXTENSIONS]
+    cases += [(extension, "general_en_fr", SENTENCES // 5) for extension in (".docx", ".json")]
+    for extension, model, least in cases:
+        costs = []
+        for count in (least, 10 * least):
+            numbered = [f"Item {n:05}: {news[n % least]}" for n in range(count)]
             source = writers.write(scratch / f"source{extension}", numbered)
-            child = "import sys, benchmarks.documents.one_run as one; one.main(sys.argv[1])"
-            figures = measure([sys.executable, "-c", child, source]).output.split()
-            seconds.append(float(figures[-2]))
-            megabytes.append(float(figures[-1]))
-        rows[extension] = {"Time": seconds[1] / seconds[0], "Memory": megabytes[1] / megabytes[0]}
+            child = [sys.executable, "-m", "benchmarks.documents.one_run", str(source), model]
+            costs.append(list(map(float, measure(child).output.split()[-2:])))
+        time_ratio, memory_ratio = (large / small for small, large in zip(*costs, strict=True))
+        rows[f"{extension} {model}"] = {"Time": time_ratio, "Memory": memory_ratio}
     return rows
 
 

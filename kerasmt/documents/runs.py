@@ -15,37 +15,18 @@ from kerasmt.corpora.formats.markup import Element, name_of
 from kerasmt.documents import elements
 from kerasmt.documents.codes import Codes, Piece
 from kerasmt.documents.job import Job
+from kerasmt.documents.nodes import name_set
 from kerasmt.prose.codes import BREAK, MARK, PICTURE, WORD
 
 Look = tuple[tuple, ...]
 
-_HOLD_RUNS = (
-    "hyperlink",
-    "ins",
-    "moveto",
-    "smarttag",
-    "customxml",
-    "sdt",
-    "sdtcontent",
-    "dir",
-    "bdo",
-)
+_HOLD_RUNS = name_set("hyperlink ins moveto smarttag customxml sdt sdtcontent dir bdo")
 _KINDS = dict.fromkeys(("br", "cr", "tab", "ptab", "fldchar", "instrtext"), BREAK)
 _KINDS |= dict.fromkeys(("drawing", "pict", "object", "alternatecontent", "sym"), PICTURE)
 _KINDS |= dict.fromkeys(("fld", "fldsimple", "omath", "omathpara", "m", "ruby", "pgnum"), WORD)
 _CHARACTERS = {"nobreakhyphen": "\u2011", "softhyphen": ""}
 # Traces of the last spelling check or layout, which a program makes again.
-_TRACES = (
-    "prooferr",
-    "lastrenderedpagebreak",
-    "lang",
-    "noproof",
-    "altlang",
-    "dirty",
-    "err",
-    "smtclean",
-    "hint",
-)
+_TRACES = name_set("prooferr lastrenderedpagebreak lang noproof altlang dirty err smtclean hint")
 _ONLY_PUNCTUATION = re.compile(r"[,.;:]? ?")
 
 
