@@ -1,7 +1,6 @@
 """`kerasmt translate`: one line out for each line in, or one file for another."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -149,8 +148,12 @@ def translate(
             found = translator.translate(batch, prose=is_prose, details=True, **search)
             _report_warnings(found, first)
             shown = printable if is_prose else one_line  # prose breaks lines where its source does
-            lines = [json_line(asdict(each)) if as_json else shown(each.text) for each in found]
+            lines = [_as_json(each) if as_json else shown(each.text) for each in found]
         print(*lines, sep="\n", flush=True)
+
+
+def _as_json(found: Any) -> str:
+    return json_line({name: getattr(found, name) for name in ("text", "confidence", "warnings")})
 
 
 def _report_warnings(translations: list[Any], first: int) -> None:

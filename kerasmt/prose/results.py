@@ -38,11 +38,13 @@ class Translation:
         text: The translation.
         confidence: From 0 to 1, for its least sure sentence. It ranks, and is not a probability.
         warnings: Each begins with its kind, such as `unfinished:` or `name lost:`.
+        sentences: With prose, each sentence of the source and its part of `text`.
     """
 
     text: str
     confidence: float = 1.0
     warnings: list[str] = field(default_factory=list)
+    sentences: Sequence[tuple[str, "Translation"]] = field(default=(), repr=False, compare=False)
 
 
 class TranslationWarning(UserWarning):

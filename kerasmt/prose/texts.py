@@ -36,6 +36,7 @@ class _Placed(NamedTuple):
     before: str
     sentence: Sentence
     lines: list[str]
+    source: str
 
 
 class _Text:
@@ -52,7 +53,9 @@ class _Text:
                 own = [found.popleft() for _ in MASK.findall(part)]
                 sentence = Sentence(part, own, glossary, model, "" if self.placed else prefix)
                 lines = layout.LINE_BREAK.split(part)
-                self.placed.append(_Placed("".join(self._layout), sentence, lines))
+                codes = zip(MASK.finditer(part), own, strict=True)
+                source = spans.edited(part, ((*at.span(), span.text) for at, span in codes))
+                self.placed.append(_Placed("".join(self._layout), sentence, lines, source))
                 self._layout.clear()
             else:
                 self._layout.append(MASK.sub(lambda _: found.popleft().text, part))
@@ -78,13 +81,16 @@ class _Text:
         if not results:
             return Translation(self._original)
         texts: list[str] = []
-        for (before, _, lines), result in zip(self.placed, results, strict=True):
+        pairs: list[tuple[str, Translation]] = []
+        for (before, _, lines, source), result in zip(self.placed, results, strict=True):
             if texts and before in ("", " ") and layout.ends_a_sentence(texts[-1]):
                 before = self._gap(before, texts[-1])
             texts += [before, layout.rewrapped(result.text, lines[::2], lines[1::2])]
+            pairs.append((source, Translation(texts[-1], result.confidence, result.warnings)))
         warnings = [_CUT] * self._was_cut + [each for one in results for each in one.warnings]
         confidence = min(one.confidence for one in results)
-        return Translation("".join(texts + self._layout), confidence, list(dict.fromkeys(warnings)))
+        text = "".join(texts + self._layout)
+        return Translation(text, confidence, list(dict.fromkeys(warnings)), pairs)
 
     def _gap(self, gap: str, previous: str) -> str:
         """What parts two sentences on a line."""
