@@ -9,6 +9,7 @@ from . import plots as plots
 from . import prose as prose
 from . import runtime as runtime
 from . import search as search
+from . import server as server
 from . import testing as testing
 from . import text as text
 from .baselines.mixture import Mixture as Mixture

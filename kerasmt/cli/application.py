@@ -20,15 +20,16 @@ from kerasmt.cli.generate import generate
 from kerasmt.cli.presets import list_presets
 from kerasmt.cli.rescore import rescore
 from kerasmt.cli.score import score
+from kerasmt.cli.serve import serve
 from kerasmt.cli.train import train
 from kerasmt.cli.translate import translate
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (translate, train, evaluate, score, generate, rescore, export, corpus):
+for command in (translate, serve, train, evaluate, score, generate, rescore, export, corpus):
     app.command()(command)
 app.command("list")(list_presets)
 
-_LIGHT_COMMANDS = ("translate", "corpus", "list")
+_LIGHT_COMMANDS = ("translate", "serve", "corpus", "list")
 _TAKE_SEVERAL = ("--train", "--validation", "--test", "--set")
 
 

@@ -39,7 +39,7 @@ class ExportedTranslator(TextTranslator):
             }
             weights = folder.read_weights(path, settings)
             self._shares_tokens = len({one["file"] for one in settings["tokenizers"].values()}) == 1
-            self._defaults = {
+            self._search_defaults = {
                 key: settings[key] for key in ("beam_size", "length_penalty", "max_length")
             }
             self.prose, self._length_ratio = settings["prose"], float(settings["length_ratio"])
@@ -47,6 +47,9 @@ class ExportedTranslator(TextTranslator):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
         check_flag("prose", self.prose)
         self.languages = checked_languages(settings.get("languages"))
+        # The int8 exports of version 0.1 round a whole batch with one scale.
+        shares_scales = b"DynamicQuantizeLinear" in graphs["step"]
+        self._depends_on_batch = "shortlist" in graphs or shares_scales
         self._graphs = DecoderGraphs(
             **graphs,
             weights=weights,
@@ -65,7 +68,7 @@ class ExportedTranslator(TextTranslator):
     def translate(self, sources: Texts, beam_size: int | None = None, **options: Any) -> Any:
         """As `Translator.translate`, with the export's settings of the search as the defaults."""
         given = {} if beam_size is None else {"beam_size": beam_size}
-        return super().translate(sources, **self._defaults | given | options)
+        return super().translate(sources, **self._search_defaults | given | options)
 
     def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:
         check_count("beam_size", search.beam_size, most=MAX_BEAM)
