@@ -10,6 +10,7 @@ nav:
   - documents.md
   - shipping.md
   - runtime.md
+  - serving.md
   - localising.md
   - models.md
   - language-models.md
