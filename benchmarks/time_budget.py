@@ -12,8 +12,10 @@ from pathlib import Path
 
 from benchmarks.children import measure
 from benchmarks.runs import markdown
-from benchmarks.speed.against_release import CHECKOUT, RELEASE, released_tree
+from benchmarks.speed.against_release import CHECKOUT, released_tree
 from benchmarks.speed.rounds import processor
+
+RELEASE = "49a2c04"
 
 _PROGRAM = """
 import json, sys
@@ -40,7 +42,7 @@ def main() -> None:
     parser.add_argument("--model", default="attention")
     parser.add_argument("--minutes", type=float, default=10.0)
     options = parser.parse_args()
-    with released_tree() as release:
+    with released_tree(RELEASE) as release:
         trees = {RELEASE: release, "This checkout": CHECKOUT}
         rows = {name: trained(tree, options.model, options.minutes) for name, tree in trees.items()}
     print(processor(), markdown("Code", rows), sep="\n\n")

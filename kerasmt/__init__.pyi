@@ -16,6 +16,7 @@ from .baselines.mixture import Mixture as Mixture
 from .corpora import CorpusError as CorpusError
 from .corpora import ParallelCorpus as ParallelCorpus
 from .corpora import TextCorpus as TextCorpus
+from .distilling import distil as distil
 from .documents import read_parallel as read_parallel
 from .documents import read_text as read_text
 from .documents import translate_file as translate_file

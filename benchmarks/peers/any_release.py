@@ -14,7 +14,7 @@ if __name__ == "__main__":
     @functools.cache
     def preset(model: str) -> Any:
         translator = kerasmt.Translator.from_preset(f"{model}_tatoeba_en_fr")
-        translator.prose = False  # the first release has no prose layer
+        translator.prose = False
         return translator
 
     @functools.cache

@@ -1,4 +1,4 @@
-"""This checkout's speed beside the first release's, each in a process of its own."""
+"""This checkout's speed beside the last release's, each in a process of its own."""
 
 import subprocess
 import sys
@@ -10,14 +10,14 @@ from pathlib import Path
 from benchmarks.peers.environment import answering
 from benchmarks.speed.rounds import Figures, alternate, spread, timed
 
-RELEASE = "49a2c04"
+RELEASE = "4427191"
 CHECKOUT = Path(__file__).parents[2]
 
 
 @contextmanager
-def released_tree() -> Iterator[Path]:
+def released_tree(commit: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
         subprocess.run(["tar", "-xC", folder], input=archive, check=True)
         yield Path(folder)
 
@@ -25,7 +25,7 @@ def released_tree() -> Iterator[Path]:
 def compare(rounds: int) -> Figures:
     program: list[str | Path] = [sys.executable, CHECKOUT / "benchmarks/peers/any_release.py"]
     with (
-        released_tree() as release,
+        released_tree(RELEASE) as release,
         answering([*program, release]) as then,
         answering([*program, CHECKOUT]) as now,
     ):

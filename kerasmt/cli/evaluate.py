@@ -40,7 +40,7 @@ def evaluate(
         typer.Option(help="Translate a repeated source once, with all its targets as references."),
     ] = False,
     beam_size: BeamSize = 5,
-    length_penalty: LengthPenalty = 1.0,
+    length_penalty: LengthPenalty = None,
     permuted: Annotated[
         bool, typer.Option("--permuted", help="Add perplexity with the source's words shuffled.")
     ] = False,

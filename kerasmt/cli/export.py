@@ -22,7 +22,7 @@ def export(
         Path, typer.Option(metavar="DIR", help="A new folder, or an earlier export.")
     ],
     beam_size: BeamSize = 5,
-    length_penalty: LengthPenalty = 1.0,
+    length_penalty: LengthPenalty = None,
     format: Annotated[
         str | None, typer.Option(help="tf_saved_model, the default, or onnx.")
     ] = None,
@@ -37,7 +37,7 @@ def export(
     task = load_models(model, "export")
     if reads_sources(task):
         task.export(output, beam_size, length_penalty, shortlist=shortlist, **kind)
-    elif (beam_size, length_penalty, shortlist) != (5, 1.0, None):
+    elif (beam_size, length_penalty, shortlist) != (5, None, None):
         raise ValueError("--beam-size, --length-penalty and --shortlist are for a translator.")
     else:
         task.export(output, **kind)

@@ -27,7 +27,8 @@ Prose = Annotated[
 ]
 BeamSize = Annotated[int, typer.Option(min=1, max=MAX_BEAM, help="1 is greedy.")]
 LengthPenalty = Annotated[
-    float, typer.Option(min=0, help="Hypotheses rank by log P / length ** this.")
+    float | None,
+    typer.Option(min=0, help="Rank by log P / length ** this. By default the model's own."),
 ]
 
 _ABILITIES = {

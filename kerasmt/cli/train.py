@@ -1,6 +1,7 @@
 """`kerasmt train`: reads the options and the text. `training_run` does the training."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ from kerasmt.saving import zoo
 
 MODELS = TRANSLATION_MODELS | LANGUAGE_MODELS
 STRATEGIES = ("auto", "one-device", "mirrored", "multi-worker")
+_FEWEST_TO_SPLIT, _MOST_TO_HOLD_OUT = 100, 300
 
 
 def train(
@@ -36,11 +38,20 @@ def train(
         list[Path] | None, typer.Option(metavar="FILE [FILE]", help="Chooses the best epoch.")
     ] = None,
     preset: Annotated[
-        str | None, typer.Option("--from", metavar="PRESET", help="Fine-tune this model.")
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="PRESET",
+            help="Fine-tune this model. For other --languages, it gets new subwords.",
+        ),
     ] = None,
     languages: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="SOURCE TARGET", help="A translator's BCP 47 tags, such as en de."),
+    ] = None,
+    monolingual: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Sentences in the target language, to back-translate."),
     ] = None,
     epochs: Annotated[
         int | None, typer.Option(min=1, help="By default 2 to 40, fewer for more text.")
@@ -83,17 +94,19 @@ def train(
         raise ValueError("--patience needs --validation.")
     if preset and model:
         raise ValueError("Give --model or --from, not both: a preset is a model already.")
+    metadata = zoo.read_metadata(zoo.locate(preset)) if preset else {}
     if preset:
-        translates = zoo.read_metadata(zoo.locate(preset)).get("task") == "Translator"
+        translates = metadata.get("task") == "Translator"
     else:
         model = model or "attention"
         check_choice("model", model, MODELS)
         translates = model in TRANSLATION_MODELS
     if (clean and not translates) or (keep and not clean):
         raise ValueError("--clean is for pairs, and --keep needs --clean.")
-    if languages and not translates:
-        raise ValueError("--languages is for a translator.")
+    if (languages or monolingual) and not translates:
+        raise ValueError("--languages and --monolingual are for a translator.")
     languages = checked_languages(languages)
+    is_transfer = _are_other_languages(languages, metadata.get("task_options", {}).get("languages"))
     options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
     assigned = options.pop("seed", None)
     seed = assigned if seed is None else seed
@@ -107,12 +120,18 @@ def train(
     held_out = read_corpus(validation, translates, columns, encoding) if validation else None
     if held_out:
         _warn_of_overlap(corpus, held_out, translates)
+    elif is_transfer and len(corpus) >= _FEWEST_TO_SPLIT:
+        corpus, held_out = corpus.split(min(len(corpus) // 10, _MOST_TO_HOLD_OUT))
+        report(f"With no --validation, {len(held_out):,} pairs are held out to measure the model.")
+    text = read_corpus([monolingual], False, None, encoding) if monolingual else None
     settings = options | {
         "model": model,
         "from": preset,
         "seed": seed,
         "train": corpus.fingerprint(),
         "validation": held_out.fingerprint() if held_out else None,
+        "monolingual": text.fingerprint() if text else None,
+        "start_from": list(languages or ()) if is_transfer else None,
     }
     folder = RunFolder(output)
     folder.check(settings)
@@ -121,15 +140,20 @@ def train(
     from kerasmt.cli.training_run import TrainingRun
     from kerasmt.training.recipe import suitable_epochs
 
-    epochs = epochs or suitable_epochs(len(corpus), bool(preset), bool(minutes))
+    epochs = epochs or suitable_epochs(len(corpus), bool(preset) and not is_transfer, bool(minutes))
 
     def described(drawn_seed: int) -> str:
         return as_toml(context, options, epochs=epochs, seed=drawn_seed)
 
     run = TrainingRun(folder, settings, options, translates, corpus, held_out, described, languages)
-    run.start_or_resume(
-        strategy, patience, epochs=epochs, minutes=minutes, validation_minutes=validation_minutes
-    )
+    budget = {"epochs": epochs, "minutes": minutes, "validation_minutes": validation_minutes}
+    run.start_or_resume(strategy, patience, monolingual=text, **budget)
+
+
+def _are_other_languages(wanted: Sequence[str] | None, held: Sequence[str] | None) -> bool:
+    """Canadian French is still French, and so is only fine-tuned."""
+    pairs = zip(wanted or (), held or (), strict=False)
+    return any(one.partition("-")[0] != other.partition("-")[0] for one, other in pairs)
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

@@ -15,6 +15,7 @@ from kerasmt._support.options import check_choice, check_count
 from kerasmt.callbacks import BestPreset, Bleu, Resume, RunLog
 from kerasmt.cli.console import report
 from kerasmt.cli.run_folder import RunFolder
+from kerasmt.evaluation.report import quality_report
 from kerasmt.saving.keras_file import read_keras_file
 from kerasmt.tasks.language_model import LanguageModel
 from kerasmt.tasks.translator import Translator
@@ -24,6 +25,7 @@ from kerasmt.training.resume import sole_writer
 _FOR_COMPILE = ("learning_rate", "cooldown", "label_smoothing", "gradient_accumulation_steps")
 _FOR_FIT = ("batch_size", "batch_tokens")
 _MOST_TO_TRANSLATE = 2000  # after each epoch
+_MOST_TO_REPORT = 500
 
 
 @dataclass
@@ -63,6 +65,12 @@ class TrainingRun:
             )
             stack.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._fit(task, patience, budget)
+        if chief and self.translates and self.validation:
+            best = Translator.from_preset(self.folder.path)
+            for line in quality_report(best, self.validation.sample(_MOST_TO_REPORT)).split("\n"):
+                report(line)
+        elif chief and self.translates:
+            report("Its quality is not known. Give --validation to measure it.")
         if chief:
             report(f"The {'best' if self.validation else 'last'} model is in {self.folder.path}.")
 
@@ -76,7 +84,11 @@ class TrainingRun:
         for name, value in self._some(_FOR_FIT).items():
             check_count(name, value)
         building = {k: v for k, v in self.options.items() if k not in _FOR_COMPILE + _FOR_FIT}
-        if preset:
+        if self.settings["start_from"]:
+            options = {"languages": self.languages, "start_from": preset, "seed": seed}
+            task = kind.from_corpus(self.corpus, **options, **building)
+            report(f"Starting from {task.provenance['parent']}, with new subwords.")
+        elif preset:
             for name in building:
                 check_choice("option for --from", name, ("dtype", *_FOR_COMPILE, *_FOR_FIT))
             task = kind.from_preset(preset, seed=seed, **building)

@@ -38,7 +38,7 @@ def translate(
     ] = False,
     length_penalty: Annotated[
         float | None,
-        typer.Option(min=0, help="Rank by log P / length ** this: 1, or 0 for samples."),
+        typer.Option(min=0, help="Rank by log P / length ** this. By default the model's own."),
     ] = None,
     max_length: Annotated[int | None, typer.Option(help="The most tokens to write.")] = None,
     no_repeat_ngram_size: Annotated[

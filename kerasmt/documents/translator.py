@@ -36,6 +36,8 @@ class TextTranslator:
     languages: tuple[str, str] | None
     source_tokenizer: Any
     target_tokenizer: Any
+    length_penalty: float = 1.0
+    no_repeat_ngram_size: int | None = None
 
     @overload
     def translate(
@@ -60,7 +62,7 @@ class TextTranslator:
         sources: Texts,
         beam_size: int = 5,
         *,
-        length_penalty: float = 1.0,
+        length_penalty: float | None = None,
         max_length: int | None = None,
         prefix: Texts | None = None,
         no_repeat_ngram_size: int | None = None,
@@ -75,10 +77,12 @@ class TextTranslator:
         Args:
             sources: Any texts. Without `prose`, sentences of at most 1,024 tokens.
             beam_size: From 1, which is greedy search, to 1,000.
-            length_penalty: Hypotheses rank by `log P / length ** length_penalty`.
+            length_penalty: Hypotheses rank by `log P / length ** length_penalty`. By default it is
+                the model's own, which is 1 unless `fit` has tuned it.
             max_length: The most tokens to write a sentence. By default it grows with the source.
             prefix: How the translation begins. A list of sources takes a list of prefixes.
-            no_repeat_ngram_size: No run of this many tokens comes twice in a sentence.
+            no_repeat_ngram_size: No run of this many tokens comes twice in a sentence. By default
+                it is the model's own, and 0 allows any.
             prose: Split the text into sentences, and keep its layout, placeholders and numbers.
                 False gives each string to the model as it is. By default it is `self.prose`.
             glossary: Terms that must be used: a dictionary, or the path of a file of pairs.
@@ -99,10 +103,13 @@ class TextTranslator:
         if prefix is not None:
             check_prefix_count(len(texts), len(prefixes))
 
+        if no_repeat_ngram_size is None:
+            no_repeat_ngram_size = self.no_repeat_ngram_size
+        penalty = self.length_penalty if length_penalty is None else length_penalty
         searches = itertools.count()
 
         def search(sentences: list[str], starts: list[str]) -> list[list[Draft]]:
-            settings = (beam_size, length_penalty, max_length, no_repeat_ngram_size)
+            settings = (beam_size, penalty, max_length, no_repeat_ngram_size)
             found = self._drafts(
                 sentences, SearchSettings(*settings, starts if any(starts) else None)
             )

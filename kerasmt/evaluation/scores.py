@@ -55,7 +55,7 @@ def evaluate(
     test: Any,
     *,
     beam_size: int = 5,
-    length_penalty: float = 1.0,
+    length_penalty: float | None = None,
     tokenize: str | None = None,
     lowercase: bool = False,
 ) -> Evaluation:

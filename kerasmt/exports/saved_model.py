@@ -14,7 +14,7 @@ from kerasmt.exports.sentences import doubtful, joined, split_sentences
 from kerasmt.kernels.on_tensorflow import Graph
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
-from kerasmt.search import Decoder, SearchOptions, draw_samples, search_beams
+from kerasmt.search import Decoder, NoRepeatedNGrams, SearchOptions, draw_samples, search_beams
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
 from kerasmt.text.operations import with_end_symbols
@@ -24,6 +24,7 @@ from kerasmt.text.preprocessor import (
     TranslatorPreprocessor,
 )
 from kerasmt.text.tokenizers import Tokenizer
+from kerasmt.tokens.requests import SearchSettings
 
 _GRAPH_FILE = "saved_model.pb"
 
@@ -151,11 +152,13 @@ def export_translator(
     backbones: Sequence[Backbone],
     preprocessor: TranslatorPreprocessor,
     path: str | os.PathLike[str],
-    options: SearchOptions,
-    max_length: int | None,
+    settings: SearchSettings,
     prose: bool,
     languages: tuple[str, str] | None,
 ) -> None:
+    options, max_length = SearchOptions(*settings[:2]), settings.max_length
+    rules = [NoRepeatedNGrams(size)] if (size := settings.no_repeat_ngram_size) else []
+
     def translate_each(source: Tensor) -> dict[str, Tensor]:
         source_ids, lengths, within = _read(preprocessor.source_tokenizer, source)
         scaled = tf.cast(tf.cast(lengths, tf.float32) * preprocessor.length_ratio, tf.int32)
@@ -164,7 +167,7 @@ def export_translator(
 
         def search(rows: Tensor) -> list[Tensor]:
             decoder = mean_decoder(backbones, _trimmed(source_ids, lengths, rows))
-            found = search_beams(decoder, tf.gather(limits, rows), options)
+            found = search_beams(decoder, tf.gather(limits, rows), options, rules)
             texts = preprocessor.target_tokenizer.detokenize(found.token_ids[:, 0])
             return [texts, found.log_probs[:, 0], found.finished[:, 0]]
 

@@ -73,7 +73,8 @@ def _is_heading(sentence: str, model: Model) -> bool:
     if _SMALL_WORD.search(sentence) or (len(words) > _WORDS_IN_A_NAME and tokens(words[0])):
         return True
     may_greet_a_person = sentence.endswith(",") and not model.familiar.issuperset(later)
-    return not may_greet_a_person and all(tokens(w.lower()) < tokens(w) for w in later)
+    are_common = (tokens(w.lower()) < tokens(w) + (w in model.familiar) for w in later)
+    return not may_greet_a_person and all(are_common)
 
 
 def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:

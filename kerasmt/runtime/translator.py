@@ -39,9 +39,9 @@ class ExportedTranslator(TextTranslator):
             }
             weights = folder.read_weights(path, settings)
             self._shares_tokens = len({one["file"] for one in settings["tokenizers"].values()}) == 1
-            self._search_defaults = {
-                key: settings[key] for key in ("beam_size", "length_penalty", "max_length")
-            }
+            self._search_defaults = {key: settings[key] for key in ("beam_size", "max_length")}
+            self.length_penalty = settings["length_penalty"]
+            self.no_repeat_ngram_size = settings.get("no_repeat_ngram_size")
             self.prose, self._length_ratio = settings["prose"], float(settings["length_ratio"])
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None

@@ -97,6 +97,12 @@ def write_preset(
     write_files(Path(folder), documents, files)
 
 
+def write_task_options(task: Any, folder: Path) -> None:
+    """Bring a preset of this task up to date, apart from its weights."""
+    metadata = read_metadata(folder) | {"task_options": task.stored_options()}
+    atomic.write_text(folder / METADATA_FILE, json.dumps(metadata, indent=2) + "\n")
+
+
 def described(layer: keras.Layer) -> dict[str, Any]:
     config = keras.saving.serialize_keras_object(layer)
     return {key: value for key, value in config.items() if key != "compile_config"}

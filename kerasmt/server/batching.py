@@ -42,6 +42,8 @@ class StandIn(TextTranslator):
         self.model, self.prose, self.languages = model, model.prose, model.languages
         self.source_tokenizer = model.source_tokenizer
         self.target_tokenizer = model.target_tokenizer
+        self.length_penalty = model.length_penalty
+        self.no_repeat_ngram_size = model.no_repeat_ngram_size
         self._search_defaults: dict[str, Any] = getattr(model, "_search_defaults", {})
 
     def translate(self, sources: Texts, **options: Any) -> Any:  # type: ignore[override]

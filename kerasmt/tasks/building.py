@@ -1,6 +1,7 @@
 """Building a backbone that suits a corpus and its tokenizers."""
 
 import random
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from kerasmt._support.options import check_choice, check_count
 from kerasmt.models.backbone import Backbone
 from kerasmt.models.configuration import complete_options, declared_options
+from kerasmt.tokens.extending import suits
+from kerasmt.tokens.subwords import Subwords
 from kerasmt.tokens.tokenizer import Tokenizer
 from kerasmt.training.recipe import SMALL_CORPUS_TOKENS, suitable_dropout
 
@@ -33,6 +36,19 @@ def check_vocabulary_sizes(backbone: Backbone, tokenizers: Mapping[str, Tokenize
             )
 
 
+def warn_of_unsuited_subwords(tokenizers: Mapping[str, Tokenizer], corpus: Any) -> None:
+    sample = corpus.sample(1000)
+    sides = (sample.sources, sample.targets) if len(tokenizers) > 1 else ()
+    for (side, tokenizer), texts in zip(tokenizers.items(), sides, strict=False):
+        if isinstance(tokenizer, Subwords) and not suits(tokenizer, texts):
+            warnings.warn(
+                f"The preset's subwords do not suit the {side.removesuffix('_ids')}s, so it will "
+                "learn them poorly. For another language, use from_corpus(corpus, languages=..., "
+                "start_from=preset), or give --languages with --from.",
+                stacklevel=3,
+            )
+
+
 def backbone_class(
     model: str | type[Backbone], named: Mapping[str, type[Backbone]], options: dict[str, Any]
 ) -> type[Backbone]:
@@ -50,7 +66,7 @@ def build_backbone(
     if "dropout" in declared_options(model) and "dropout" not in options:
         hidden_dim = complete_options(model, (), options).get("hidden_dim") or 256
         options = options | {"dropout": suitable_dropout(tokens, hidden_dim)}
-    with _seeded(seed):
+    with seeded(seed):
         backbone = model(**options)
     if tokens < SMALL_CORPUS_TOKENS:
         backbone.optimizer_options = dict(model.small_corpus_options)
@@ -58,7 +74,7 @@ def build_backbone(
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int) -> Iterator[None]:
     """Keras's initialisers and dropout take their seeds from Python's generator. Borrow it."""
     before = random.getstate()
     random.seed(seed)

@@ -1,5 +1,6 @@
 """Several translators that search as one."""
 
+import statistics
 from collections.abc import Iterable
 
 from kerasmt.tasks.inference import Inference
@@ -39,6 +40,8 @@ class Ensemble(Translating):
         preprocessors = [member.preprocessor for member in self.members]
         self.preprocessor = max(preprocessors, key=lambda each: each.length_ratio)
         self.prose = all(member.prose for member in self.members)
+        self.length_penalty = statistics.fmean(member.length_penalty for member in self.members)
+        self.no_repeat_ngram_size = self.members[0].no_repeat_ngram_size
         stated = {member.languages for member in self.members if member.languages}
         if len(stated) > 1:
             pairs = " and ".join(sorted(map(" to ".join, stated)))

@@ -15,11 +15,11 @@ from kerasmt.models.backbone import Backbone
 from kerasmt.saving import vocabularies, zoo
 from kerasmt.saving.keras_file import write_keras_file
 from kerasmt.saving.preset import read_preset, write_preset
-from kerasmt.tasks.building import check_vocabulary_sizes, settled_seed
+from kerasmt.tasks.building import check_vocabulary_sizes, settled_seed, warn_of_unsuited_subwords
 from kerasmt.tasks.inference import Inference
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.training import inputs
-from kerasmt.training.feeds import Batching, Feed, feed_of
+from kerasmt.training.feeds import Batching, CorpusFeed, Feed, feed_of
 from kerasmt.training.keras_data import as_batch
 from kerasmt.training.run import Run, settled_epochs
 from kerasmt.training.trainer import Trainer, Validation
@@ -135,6 +135,7 @@ class Task(keras_hub.models.Task):
         validation_batch_size: int | None = None,
         validation_freq: int | Container[int] = 1,
         validation_minutes: float | None = None,
+        monolingual: Any = None,
         **kwargs: Any,
     ) -> keras.callbacks.History:
         """Train, with Keras's progress bar, history and callbacks.
@@ -165,6 +166,8 @@ class Task(keras_hub.models.Task):
             validation_batch_size: As in Keras.
             validation_freq: As in Keras.
             validation_minutes: Within a long epoch, also validate this often.
+            monolingual: Sentences in a translator's target language. A model of the opposite
+                direction turns them into more pairs, within the same `minutes`.
         """
         _refuse_others("fit", kwargs)
         trainer, validation = self.trainer, None
@@ -173,20 +176,37 @@ class Task(keras_hub.models.Task):
         if validation_split and validation_data is None:
             data, validation_data = inputs.held_out(data, validation_split, self._sides)
         epochs = settled_epochs(epochs, minutes, steps_per_epoch, data, trainer.recipe)
+        if trainer.recipe.is_fine_tuning and data.is_corpus:
+            warn_of_unsuited_subwords(self.preprocessor.tokenizers(), data.source)
+        if monolingual is not None:
+            budget = {"epochs": epochs, "minutes": minutes, "verbose": verbose}
+            data, minutes = self._with_monolingual(data, monolingual, callbacks, **budget)
 
         if validation_data is not None:
             batching = Batching(validation_batch_size, steps=validation_steps)
             feed = self._evaluation_feed(*inputs.with_weights(validation_data), batching)
             validation = Validation(feed, validation_steps, validation_freq, validation_minutes)
-        parts = trainer.recipe.gradient_accumulation_steps
-        batching = Batching(
-            batch_size, batch_tokens, steps_per_epoch, True, shuffle, self.seed, parts
-        )
+        sizes, recipe = (batch_size, batch_tokens, steps_per_epoch), trainer.recipe
+        parts, sampling = recipe.gradient_accumulation_steps, recipe.subword_sampling
+        batching = Batching(*sizes, True, shuffle, self.seed, parts, sampling)
         feed = feed_of(self, data, batching, bool(verbose))
 
         run = Run(feed, steps_per_epoch, epochs, minutes, trainer.blank_state(feed), initial_epoch)
         trainer.fit(run, validation, callbacks, verbose)
+        if validation and isinstance(validation.feed, CorpusFeed):
+            self._after_validation(validation.feed.data.source, run, callbacks)
         return self.history
+
+    def _with_monolingual(
+        self, data: inputs.Data, text: Any, callbacks: Any, **budget: Any
+    ) -> tuple[inputs.Data, float | None]:
+        """More data, and the minutes that are left."""
+        raise ValueError(
+            "monolingual is for a translator. Give a language model all its text as x."
+        )
+
+    def _after_validation(self, corpus: Any, run: Run, callbacks: Any) -> None:
+        """At the end of a `fit` that validated on this corpus."""
 
     def evaluate(
         self,

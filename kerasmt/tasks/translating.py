@@ -85,7 +85,7 @@ class Translating(TextTranslator):
             n: At most 1,000.
             method: `"beam"`, or `"sample"` to draw, merge duplicates and rank.
             beam_size: By default wide enough for `n`.
-            length_penalty: 1 for beam search, and 0 for samples, which rank by probability.
+            length_penalty: The model's own for beam search, and 0 for samples.
             max_length: The most tokens to write. By default it grows with the source.
             prefix: As for `translate`.
             no_repeat_ngram_size: As for `translate`.
@@ -97,7 +97,10 @@ class Translating(TextTranslator):
         """
         check_choice("method", method, ("beam", "sample"))
         check_count("n", n, most=MAX_BEAM)
-        penalty = float(method == "beam") if length_penalty is None else length_penalty
+        usual = self.length_penalty * (method == "beam")
+        penalty = usual if length_penalty is None else length_penalty
+        if no_repeat_ngram_size is None:
+            no_repeat_ngram_size = self.no_repeat_ngram_size
         width = max(n, 5) if beam_size is None else beam_size
         options = SearchOptions(width, penalty, temperature, top_k, top_p).checked()
         settings = SearchSettings(width, penalty, max_length, no_repeat_ngram_size, prefix)
@@ -188,7 +191,7 @@ class Translating(TextTranslator):
         self,
         filepath: str | os.PathLike[str],
         beam_size: int = 5,
-        length_penalty: float = 1.0,
+        length_penalty: float | None = None,
         max_length: int | None = None,
         *,
         format: str | None = None,
@@ -212,14 +215,16 @@ class Translating(TextTranslator):
             shortlist: An ONNX export scores only this many target tokens for each batch, which
                 is faster and may change some words. Try half of the vocabulary.
         """
-        options = SearchOptions(beam_size, length_penalty).checked()
+        penalty = self.length_penalty if length_penalty is None else length_penalty
+        options = SearchOptions(beam_size, penalty).checked()
         if max_length is not None:
             check_count("max_length", max_length, most=MAX_TOKENS)
         is_onnx = chosen_format(filepath, format, quantization, shortlist) == ONNX
         require_tensorflow_backend("Exporting")
         if not self._writes_files():
             return
-        model = (self._inference.backbones, self.preprocessor, filepath, options, max_length)
+        search = SearchSettings(*options[:2], max_length, self.no_repeat_ngram_size, None)
+        model = (self._inference.backbones, self.preprocessor, filepath, search)
         if is_onnx:
             from kerasmt.exports.onnx.folder import export_onnx  # its converter is slow to import
 

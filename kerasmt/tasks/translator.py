@@ -1,5 +1,6 @@
 """The translation task."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -8,18 +9,25 @@ import numpy as np
 from kerasmt._support.options import check_flag
 from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus
+from kerasmt.evaluation.search_tuning import WEAK_PERPLEXITY, tune_search
 from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.prose.languages import checked_languages
-from kerasmt.tasks import building
+from kerasmt.saving.preset import write_task_options
+from kerasmt.tasks import building, transfer
+from kerasmt.tasks.back_translation import SHARE_LEFT, with_back_translations
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
 from kerasmt.text.preprocessor import TranslatorPreprocessor
 from kerasmt.tokens.token_ids import TokenIds
-from kerasmt.training.inputs import as_parallel, predicted, to_predict
+from kerasmt.training.best_preset import BestPreset
+from kerasmt.training.callback_order import listed
+from kerasmt.training.inputs import Data, as_parallel, as_text, predicted, to_predict
+from kerasmt.training.run import Run
 
+_FEWEST_STEPS_TO_TUNE = 200  # a shorter run is only a trial
 _DEFAULT_TOKENIZING = {
     "tokenizer": "subword",
     "vocabulary_size": None,
@@ -48,6 +56,8 @@ class Translator(Translating, Task):
         prose: Whether `translate` takes any text, or gives each string to the model as it is.
         languages: The source's and the target's BCP 47 tags, such as `("en", "fr")`. They choose
             the rules for sentences, numbers, quotation marks and plurals.
+        length_penalty: The default of `translate` and of the exports.
+        no_repeat_ngram_size: Likewise. `fit` sets both for a weak model, on its validation pairs.
     """
 
     kind = "Translator"
@@ -61,11 +71,14 @@ class Translator(Translating, Task):
         dtype: str | None = None,
         prose: bool = False,
         languages: tuple[str, str] | None = None,
+        length_penalty: float = 1.0,
+        no_repeat_ngram_size: int | None = None,
         **kwargs: Any,
     ) -> None:
         check_flag("prose", prose)
         super().__init__(backbone, preprocessor, seed=seed, dtype=dtype, **kwargs)
         self.prose, self.languages = prose, languages
+        self.length_penalty, self.no_repeat_ngram_size = length_penalty, no_repeat_ngram_size
 
     @property
     def languages(self) -> tuple[str, str] | None:
@@ -83,6 +96,7 @@ class Translator(Translating, Task):
         model: str | type[Backbone] = "attention",
         *,
         languages: tuple[str, str] | None = None,
+        start_from: str | os.PathLike[str] | None = None,
         tokenizer: str = "subword",
         vocabulary_size: int | None = None,
         lowercase: bool = False,
@@ -101,6 +115,9 @@ class Translator(Translating, Task):
             corpus: The training pairs.
             model: `"attention"`, `"cho"`, `"rctm1"`, `"rctm2"`, `"transformer"` or a class.
             languages: The source's and the target's BCP 47 tags, such as `("en", "de")`.
+            start_from: A preset whose network to take, with new subwords for the corpus's
+                languages. Of the other options, it takes only `vocabulary_size`, `max_length`
+                and `dropout`. The zoo's opposite direction is taken if it suits `languages` better.
             tokenizer: `"subword"`, `"word"`, `"whitespace"` or `"character"`.
             vocabulary_size: A ceiling for each side. Subwords by default suit the corpus.
             lowercase: Lowercase both sides.
@@ -130,6 +147,14 @@ class Translator(Translating, Task):
             "max_length": max_length,
             "prose": prose,
         }
+        if start_from is not None:
+            dropout = model_options.pop("dropout", None)
+            given = tokenizing | model_options | {"model": model, "preprocessor": preprocessor}
+            _check_transfer(corpus, given)
+            parent = transfer.suitable_parent(start_from, languages)
+            parts = transfer.transferred(parent, corpus, vocabulary_size, max_length, dropout, seed)
+            prose = prose or parts[1].source_tokenizer.prose
+            return cls(*parts, seed=seed, dtype=dtype, prose=prose, languages=languages)
         if preprocessor is None:
             preprocessor = TranslatorPreprocessor.from_corpus(
                 corpus, shared_vocabulary=shared_vocabulary, **tokenizing
@@ -148,7 +173,9 @@ class Translator(Translating, Task):
         return translator
 
     def stored_options(self) -> dict[str, Any]:
-        own = {"prose": self.prose, "languages": list(self.languages or ())}
+        own: dict[str, Any] = {"prose": self.prose, "languages": list(self.languages or ())}
+        own["length_penalty"] = self.length_penalty != 1 and self.length_penalty
+        own["no_repeat_ngram_size"] = self.no_repeat_ngram_size
         return super().stored_options() | {name: value for name, value in own.items() if value}
 
     def encode(self, sentences: str | Iterable[str]) -> np.ndarray:
@@ -192,8 +219,34 @@ class Translator(Translating, Task):
 
     predict_on_batch = predict
 
+    def _with_monolingual(
+        self, data: Data, text: Any, callbacks: Any, **budget: Any
+    ) -> tuple[Data, float | None]:
+        if not data.is_corpus or data.weights is not None:
+            raise ValueError("monolingual needs a corpus without weights, and not a pipeline.")
+        pairs = with_back_translations(self, data.source, as_text(text), callbacks, **budget)
+        return Data(pairs), budget["minutes"] and budget["minutes"] * SHARE_LEFT
+
+    def _after_validation(self, corpus: Any, run: Run, callbacks: Any) -> None:
+        if run.step < _FEWEST_STEPS_TO_TUNE or run.diverged:
+            return
+        if self.history.history.get("val_perplexity", [0])[-1] > WEAK_PERPLEXITY:
+            tune_search(self, corpus)
+            for callback in listed(callbacks):
+                if isinstance(callback, BestPreset) and self._writes_files():
+                    write_task_options(self, callback.folder)
+
     def _writes_files(self) -> bool:
         return self.trainer.devices.is_chief
+
+
+def _check_transfer(corpus: ParallelCorpus, given: dict[str, Any]) -> None:
+    if not len(corpus):
+        raise CorpusError("The corpus is empty.")
+    defaults = _DEFAULT_TOKENIZING | {"model": "attention", "preprocessor": None}
+    others = given.keys() - {"vocabulary_size", "max_length", "prose"}
+    if fixed := sorted(name for name in others if given[name] != defaults.get(name, ...)):
+        raise ValueError(f"The preset of start_from has its own {' and '.join(fixed)}.")
 
 
 def _check_reuse(

@@ -28,6 +28,16 @@ def _padded_ids(tokenizer: Tokenizer, texts: Any) -> Tensor:
     return padded[0] if isinstance(texts, str) else padded
 
 
+def length_ratio(
+    source: Tokenizer, target: Tokenizer, sources: Sequence[str], targets: Sequence[str]
+) -> float:
+    """Of the target's tokens to the source's: enough for nearly all of these pairs."""
+    every = slice(None, None, len(sources) // 10_000 + 1)
+    k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
+    needed = np.quantile((m + 1 - LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
+    return max(2.0, round(1.1 * float(needed), 2))
+
+
 class Preprocessor(PartOfAPreset, keras_hub.models.Preprocessor):
     """Holds a tokenizer for each of a backbone's inputs."""
 
@@ -130,10 +140,7 @@ class TranslatorPreprocessor(Preprocessor):
             source = target = learned(sources + targets, 0, 1)
         else:
             source, target = learned(sources, 0), learned(targets, 1)
-        every = slice(None, None, len(pairs) // 10_000 + 1)
-        k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
-        needed = np.quantile((m + 1 - LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
-        return cls(source, target, max_length, length_ratio=max(2.0, round(1.1 * float(needed), 2)))
+        return cls(source, target, max_length, length_ratio(source, target, sources, targets))
 
     def tokenizers(self) -> dict[str, Tokenizer]:
         return {"source_ids": self.source_tokenizer, "target_ids": self.target_tokenizer}

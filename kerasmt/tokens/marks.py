@@ -5,6 +5,8 @@ PLACEHOLDERS = tuple(map(chr, range(0xE010, 0xE020)))
 
 TERM_OPEN, TERM_IS, TERM_CLOSE = "\ue020", "\ue021", "\ue022"
 
+BACK_TRANSLATED = TERM_CLOSE  # before a source, where it can mean nothing else
+
 MARKS = (*PLACEHOLDERS, TERM_OPEN, TERM_IS, TERM_CLOSE)
 
 

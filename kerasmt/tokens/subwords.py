@@ -128,6 +128,10 @@ class Subwords(Tokenizer):
     def tokens_in(self, word: str) -> int:
         return len(self.pieces.encode(word.lower() if self.lowercase else word))
 
+    def ids_within(self, text: str) -> list[int]:
+        """Without the space that begins every sentence. No piece joins a digit to a letter."""
+        return self.pieces.encode(f"0{text}")[len(self.pieces.encode("0")) :]
+
     def _stored_vocabulary(self) -> str:
         return base64.b64encode(self.model).decode()
 

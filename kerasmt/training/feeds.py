@@ -25,6 +25,7 @@ from kerasmt.tokens.batches import (
     trainable_rows,
     with_noise,
 )
+from kerasmt.tokens.sampling import SubwordSampling
 from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 from kerasmt.tokens.tokenizing import tokenize_corpus
 from kerasmt.training.devices import Devices
@@ -62,6 +63,7 @@ class Batching:
     shuffle: bool = False
     seed: int = 0
     parts: int = 1
+    subword_sampling: float = 0.0
 
     def __post_init__(self) -> None:
         if None not in (self.size, self.tokens):
@@ -82,6 +84,14 @@ class Batching:
         if self.training:
             return trainable_rows(examples, max_length)
         return np.arange(len(check_lengths(examples)["target_ids"])), Counter()
+
+    def noise(self, preprocessor: Preprocessor, examples: Examples, rows: Ints) -> Noise | None:
+        if not self.training:
+            return None
+        tokenizers: dict[str, Any] = preprocessor.tokenizers()
+        noise = noise_for(tokenizers, examples, rows)
+        share = self.subword_sampling
+        return SubwordSampling(tokenizers, share, noise) if share else noise
 
 
 class CorpusFeed:
@@ -158,8 +168,8 @@ class PipelineFeed:
             rows, reasons = self._batching.rows(examples, self.preprocessor.max_length)
             weights = None if joined.weights is None else np.array(joined.weights)
             cut = self._as_it_is if self._keeps(pool[0]) else self._by_length
-            if len(rows) and self._batching.training and not self._noise:
-                self._noise = noise_for(self.preprocessor.tokenizers(), examples, rows)
+            if len(rows) and not self._noise:
+                self._noise = self._batching.noise(self.preprocessor, examples, rows)
             batches = cut(examples, rows, weights, number, index) if len(rows) else []
             read, kept, steps = read + len(pool), kept + len(rows), steps + len(batches)
             skipped.update(reasons)
@@ -251,7 +261,7 @@ def _sentences(
     sizes = batching.sizes(
         int(examples["target_ids"].lengths[rows].sum(dtype=np.int64)) + len(rows)
     )
-    noise = noise_for(preprocessor.tokenizers(), examples, rows) if batching.training else None
+    noise = batching.noise(preprocessor, examples, rows)
     shuffle = batching.shuffle or not batching.training
     return SentenceBatches(examples, rows, *sizes, batching.seed, shuffle, noise, weights)
 

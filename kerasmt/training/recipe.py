@@ -10,11 +10,13 @@ from kerasmt.models.backbone import Backbone
 from kerasmt.training.optimizer import ScheduledAdam
 
 SMALL_CORPUS_TOKENS = 1_000_000
+NEW_LANGUAGE = "new_language"  # in the provenance of a model that `start_from` built
 
 _FINE_TUNING_SHARE = 0.5  # of the peak rate for training from nothing
 # Adam moves each weight at the full rate, however small its gradient. With the usual epsilon, every
 # word that the new text lacks would be pushed steadily out of the model.
 _FINE_TUNING_EPSILON = 3e-4
+_TRANSFER_SHARE, _SUBWORD_SAMPLING = 0.5, 0.1
 # More passes over a few examples teach little, and wear away the rest.
 _FEW_EXAMPLES, _MOST_EPOCHS_ON_FEW = 1000, 6
 
@@ -29,6 +31,7 @@ class Recipe:
     gradient_accumulation_steps: int = 1
     optimizer_options: dict[str, float] = field(default_factory=dict)
     is_fine_tuning: bool = False
+    subword_sampling: float = 0.0
 
     def __post_init__(self) -> None:
         check_positive("learning_rate", self.learning_rate)
@@ -38,6 +41,11 @@ class Recipe:
     @classmethod
     def of(cls, backbone: Backbone) -> Self:
         rate, smoothing = backbone.peak_learning_rate, backbone.label_smoothing
+        if NEW_LANGUAGE in backbone.provenance:
+            options = dict(backbone.small_corpus_options)
+            return cls(
+                rate * _TRANSFER_SHARE, smoothing, None, 1, options, False, _SUBWORD_SAMPLING
+            )
         if "parent" not in backbone.provenance:
             return cls(rate, smoothing, optimizer_options=dict(backbone.optimizer_options))
         options = {"epsilon": _FINE_TUNING_EPSILON}

@@ -10,12 +10,12 @@ import kerasmt
 from kerasmt import ParallelCorpus
 from kerasmt._support import atomic
 from kerasmt.corpora.storage import Pair
+from kerasmt.distilling import new_shards, read_shards
 from kerasmt.tokens.folding import folded
 from recipes.general import text
 from recipes.general.folders import FOLDER
 from recipes.general.repairs import Repairs, fault
 from recipes.general.selection import by_novelty
-from recipes.general.shards import extend_shards, read_shards
 
 SHARDS = FOLDER / "shards"
 
@@ -52,10 +52,15 @@ def _in_order(files: Sequence[Path]) -> list[str]:
 
 def distil(files: Sequence[Path], words: int) -> None:
     """Translate the most useful sentences, until the shards hold this many words."""
-    if sum(len(source.split()) for source, _ in read_shards(SHARDS)) < words:
-        from recipes.general.teacher import Teacher  # only this step needs its libraries
+    if (count := sum(len(source.split()) for source, _ in read_shards(SHARDS))) >= words:
+        return
+    from recipes.general.teacher import Teacher  # only this step needs its libraries
 
-        extend_shards(SHARDS, Teacher(FOLDER / "teacher", _peoples(1)), _in_order(files), words)
+    for sources in new_shards(SHARDS, Teacher(FOLDER / "teacher", _peoples(1)), _in_order(files)):
+        count += sum(len(source.split()) for source in sources)
+        print(f"{count:,} of {words:,} words are translated.", flush=True)
+        if count >= words:
+            return
 
 
 def _sound_pairs(words: int) -> Iterator[Pair]:

@@ -30,8 +30,9 @@ SHARES = {
     "storybooks": 1,
 }
 
-_CAPITALISED = re.compile(r"\b[^\W\d_]{2,}")
+_WORD = re.compile(r"\b[^\W\d_]{2,}")
 _FEWEST_TRANSLATIONS = 2
+_TIMES_COMMONER = 20
 
 
 def _corpus(name: str, words: int) -> ParallelCorpus:
@@ -54,9 +55,17 @@ def mixed(shares: Mapping[str, int], words: int, count: int, reverse: bool) -> P
 
 
 def translated_words(pairs: Iterable[Pair]) -> str:
-    """Capitalised words that are more often translated than copied, as "Australia" is."""
-    margins: Counter[str] = Counter()
+    """Capitalised words that are seldom names.
+
+    Either they are more often translated than copied, as "Australia" is, or they are far commoner
+    in lower case than as copies, as "Dark" is and "Mark" is not.
+    """
+    translated, copied, small = Counter[str](), Counter[str](), Counter[str]()
     for source, target in pairs:
-        for word in filter(str.istitle, _CAPITALISED.findall(source)):
-            margins[word] += -1 if word in target else 1
-    return " ".join(sorted(word for word, n in margins.items() if n >= _FEWEST_TRANSLATIONS))
+        words, in_target = _WORD.findall(source), set(_WORD.findall(target))
+        small.update(filter(str.islower, words))
+        for word in filter(str.istitle, words):
+            (copied if word in in_target else translated)[word] += 1
+    found = {word for word, n in translated.items() if n - copied[word] >= _FEWEST_TRANSLATIONS}
+    found |= {w.title() for w, n in small.items() if n >= _TIMES_COMMONER * (copied[w.title()] + 1)}
+    return " ".join(sorted(found))

@@ -1,6 +1,5 @@
 import pytest
 
-from recipes.general import shards
 from recipes.general.formulas import formulas, people
 from recipes.general.mixes import translated_words
 from recipes.general.repairs import Repairs, fault, in_one_style
@@ -12,24 +11,6 @@ def test_sentences_with_common_new_phrases_come_first_and_their_repeats_later():
     order = by_novelty([known, "zq xv wk", repeat, f"{repeat}!", new, f"{new}!"], [known])
     assert {each.rstrip("!") for each in order[:2]} == {repeat, new}
     assert set(order[-2:]) == {known, "zq xv wk"}
-
-
-def test_a_stopped_teacher_translates_each_sentence_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "SENTENCES_IN_A_SHARD", 2)
-    sentences, asked = [f"word {at}" for at in range(9)], []
-
-    def teacher(batch):
-        if asked == sentences[:4]:
-            asked.append("stop")
-            raise KeyboardInterrupt
-        asked.extend(batch)
-        return [each.upper() for each in batch]
-
-    with pytest.raises(KeyboardInterrupt):
-        shards.extend_shards(tmp_path, teacher, sentences, words=15)
-    shards.extend_shards(tmp_path, teacher, sentences, words=15)
-    assert asked == [*sentences[:4], "stop", *sentences[4:8]]
-    assert list(shards.read_shards(tmp_path)) == [(each, each.upper()) for each in sentences[:8]]
 
 
 @pytest.mark.parametrize(
@@ -72,3 +53,5 @@ def test_formulas_are_filled_with_the_names_of_people():
 
 def test_only_words_that_are_translated_are_familiar():
     assert translated_words([("Roy saw Spain.", "Roy a vu l'Espagne.")] * 2) == "Spain"
+    pairs = [("dark mark", "a")] * 40 + [("Dark Mark Mark", "Dark Mark Darkroom")]
+    assert translated_words(pairs) == "Dark"

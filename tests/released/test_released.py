@@ -13,6 +13,9 @@ RELEASES = {
 }
 EVERY = pytest.mark.parametrize("release", RELEASES)
 
+# Their default is now None, which gives the old one for every model that a release stored.
+THE_MODELS_OWN = {"length_penalty"}
+
 
 def breaks(old, new):
     """The ways in which a call that suited the arguments `old` could fail or change with `new`."""
@@ -25,7 +28,7 @@ def breaks(old, new):
             yield f"lost {name}"
         elif kind != "KEYWORD_ONLY" and [each[:2] for each in new[place:][:1]] != [[name, kind]]:
             yield f"moved {name}"
-        elif default and now[name][1:] != default:
+        elif default and now[name][1:] != default and name not in THE_MODELS_OWN:
             yield f"changed the default of {name}"
     for name, kind, *default in new:
         if not (default or kind.startswith("VAR") or name in [each[0] for each in old]):

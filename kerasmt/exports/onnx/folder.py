@@ -20,10 +20,10 @@ from kerasmt.models.backbone import Backbone
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.saving import card
-from kerasmt.search import SearchOptions
 from kerasmt.text.preprocessor import TranslatorPreprocessor
 from kerasmt.tokens.folding import FOLDS
 from kerasmt.tokens.kinds import as_file
+from kerasmt.tokens.requests import SearchSettings
 
 _TOLERANCE = 1e-3
 _TRIAL_SOURCES = np.array([[2, 1, 2, 2, 1, 0, 0], [1, 2, 0, 0, 0, 0, 0]], np.int32)
@@ -86,8 +86,7 @@ def export_onnx(
     backbones: Sequence[Backbone],
     preprocessor: TranslatorPreprocessor,
     path: str | os.PathLike[str],
-    options: SearchOptions,
-    max_length: int | None,
+    search: SearchSettings,
     quantization: str | None,
     shortlist: int | None,
     prose: bool,
@@ -120,9 +119,10 @@ def export_onnx(
         "shortlist": shortlist and int(shortlist),
         "prose": prose,
         "languages": languages,
-        "beam_size": options.beam_size,
-        "length_penalty": options.length_penalty,
-        "max_length": max_length and int(max_length),
+        "beam_size": search.beam_size,
+        "length_penalty": search.length_penalty,
+        "max_length": search.max_length and int(search.max_length),
+        "no_repeat_ngram_size": search.no_repeat_ngram_size,
         "length_ratio": preprocessor.length_ratio,
         "tokenizers": tokenizers,
         "folds": FOLDS if preprocessor.source_tokenizer.prose else [],
