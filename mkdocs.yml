@@ -4,6 +4,7 @@ nav:
   - index.md
   - corpora.md
   - training.md
+  - own-language.md
   - keras.md
   - translating.md
   - prose.md

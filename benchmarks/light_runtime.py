@@ -57,18 +57,17 @@ def footprint(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
         [command, "translate", "--model", export, "--file", source, "--output", scratch / "out.txt"]
     )
     starts: dict[str, list[str | Path]] = {
-        "keras": [*KERASMT, "translate", "--model", preset],
-        "light": [command, "translate", "--model", export],
+        "import": [sys.executable, "-c", "import keras_hub"],
+        "full": [*KERASMT, "translate", "--model", preset, SENTENCE],
+        "light": [command, "translate", "--model", export, SENTENCE],
     }
-    cold = alternate(
-        {name: timed(measure, [*start, SENTENCE]) for name, start in starts.items()}, rounds
-    )
+    cold = alternate({name: timed(measure, start) for name, start in starts.items()}, rounds)
     return {
         "Export, MB": {"median": megabytes(export)},
         "Install, MB": {"median": megabytes(scratch / "light")},
         "Peak memory on all of newstest2012, MB": {"median": whole.megabytes},
         "A cold command, seconds": spread(cold["light"]),
-        "A cold command, times sooner than Keras": spread(cold["keras"], cold["light"]),
+        "The full install's, as a share of `import keras_hub`": spread(cold["full"], cold["import"]),
     }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerasmt.corpora import ParallelCorpus
+from kerasmt.layers import ClassFactoredOutput
 from kerasmt.models.backbone import Backbone
 from kerasmt.saving import zoo
 from kerasmt.saving.preset import read_preset
@@ -57,6 +58,22 @@ def _carried(table: np.ndarray, fresh: np.ndarray, old: Subwords, new: Tokenizer
     return rows
 
 
+def _new_preprocessor(
+    old: Sequence[Subwords], corpus: ParallelCorpus, size: int | None, max_length: int
+) -> TranslatorPreprocessor:
+    sample = corpus.sample(SAMPLE_SIZE)
+    sources, targets = sample.sources, sample.targets
+    if old[0].fingerprint() == old[1].fingerprint():
+        source = target = _new_tokenizer(old[0], [sources, targets], size)
+    else:
+        source = _new_tokenizer(old[0], [sources], size)
+        target = _new_tokenizer(old[1], [targets], size)
+    if suits(old[0], sources):
+        source.familiar_words = old[0].familiar_words
+    ratio = length_ratio(source, target, sources, targets)
+    return TranslatorPreprocessor(source, target, max_length, ratio)
+
+
 def transferred(
     preset: str | os.PathLike[str],
     corpus: ParallelCorpus,
@@ -68,38 +85,23 @@ def transferred(
     """The preset's network and subwords, with more of both for the corpus's languages."""
     parts = read_preset(preset, "Translator", with_weights=True)
     parent, old = parts["backbone"], list(parts["preprocessor"].tokenizers().values())
-    if (
-        not all(isinstance(each, Subwords) for each in old)
-        or parent.options.get("output") == "class_factored"
-    ):
-        raise ValueError(
-            f"start_from needs a preset with subwords and a plain softmax, unlike {preset}."
-        )
-    sample = corpus.sample(SAMPLE_SIZE)
-    sides = sample.sources, sample.targets
-    if old[0].fingerprint() == old[1].fingerprint():
-        new = [_new_tokenizer(old[0], sides, vocabulary_size)] * 2
-    else:
-        new = [
-            _new_tokenizer(one, [side], vocabulary_size)
-            for one, side in zip(old, sides, strict=True)
-        ]
+    is_factored = isinstance(parent.output_layer, ClassFactoredOutput)
+    if is_factored or not all(isinstance(each, Subwords) for each in old):
+        raise ValueError(f"start_from needs subwords and a plain softmax, which {preset} lacks.")
+    preprocessor = _new_preprocessor(old, corpus, vocabulary_size, max_length)
+    new = list(preprocessor.tokenizers().values())
 
-    source, target = new
-    options: dict[str, Any] = {
-        "source_vocabulary_size": source.vocabulary_size(),
-        "target_vocabulary_size": target.vocabulary_size(),
-    }
-    options |= (
-        {"dropout": _DROPOUT if dropout is None else dropout} if "dropout" in parent.options else {}
-    )
+    config = parent.get_config()
+    for side, tokenizer in zip(("source", "target"), new, strict=True):
+        config[f"{side}_vocabulary_size"] = tokenizer.vocabulary_size()
+    if "dropout" in config or dropout is not None:
+        config["dropout"] = _DROPOUT if dropout is None else dropout
     with seeded(seed):
-        backbone = type(parent).from_config(parent.get_config() | options)
+        backbone = type(parent).from_config(config)
     of_the_source = getattr(getattr(backbone, "source_embedding", None), "table", None)
     for weight, value in zip(backbone.weights, parent.get_weights(), strict=True):
         side = int(weight is not of_the_source)
         is_longer = weight.shape != value.shape
         weight.assign(_carried(value, weight.numpy(), old[side], new[side]) if is_longer else value)
     backbone.provenance = parent.provenance | {NEW_LANGUAGE: "true"}
-    ratio = length_ratio(source, target, *sides)
-    return backbone, TranslatorPreprocessor(source, target, max_length, ratio)
+    return backbone, preprocessor
