@@ -33,9 +33,13 @@ PIECES = [
     ],
     *["The ", "Mr ", "WORD ", "a.b", "1,250.5", " p.m.", " million", " mg", "\n\n", "$$", "---\n"],
 ]
-FORMATS = (".txt", ".md", ".srt", ".po", ".xlf")
+FORMATS = (".txt", ".md", ".html", ".srt", ".vtt", ".po", ".xlf", ".json", ".yml", ".properties")
 _FRAMES = {
     ".srt": "1\n00:00:01,000 --> 00:00:02,000\n{}\n",
+    ".vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\n{}\n",
+    ".json": '{{"key": "{}"}}',
+    ".yml": "key: {}\n",
+    ".properties": "key={}\n",
     ".po": 'msgid "{}"\nmsgstr ""\n',
     ".xlf": '<xliff version="1.2"><file><body><trans-unit id="1"><source>{}</source></trans-unit>'
     "</body></file></xliff>",
@@ -92,7 +96,8 @@ def coverage(options: list[str]) -> None:
     import atheris
 
     with atheris.instrument_imports(include=["kerasmt"]):
-        import kerasmt.documents  # noqa: F401
+        for suffix in FORMATS:  # each format's module loads on first use
+            through_a_file("A word.", suffix, StandIn())
 
     def one_input(data: bytes) -> None:
         def spelt(part: bytes) -> str:
@@ -101,7 +106,7 @@ def coverage(options: list[str]) -> None:
             )
 
         text, has_answer, answer = data[1:].partition(b"\xff")
-        model, choice = StandIn(spelt(answer) if has_answer else None), sum(data[:1]) % 16
+        model, choice = StandIn(spelt(answer) if has_answer else None), sum(data[:1]) % 24
         if choice < len(FORMATS):
             through_a_file(spelt(text), FORMATS[choice], model)
         else:

@@ -67,7 +67,9 @@ def footprint(preset: str, export: Path, scratch: Path, rounds: int) -> Figures:
         "Install, MB": {"median": megabytes(scratch / "light")},
         "Peak memory on all of newstest2012, MB": {"median": whole.megabytes},
         "A cold command, seconds": spread(cold["light"]),
-        "The full install's, as a share of `import keras_hub`": spread(cold["full"], cold["import"]),
+        "The full install's, as a share of `import keras_hub`": spread(
+            cold["full"], cold["import"]
+        ),
     }
 
 
