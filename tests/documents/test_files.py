@@ -272,3 +272,11 @@ def test_the_command_takes_columns_overwrite_and_a_format(tmp_path, monkeypatch,
     assert run(["translate", "--format", "html", *glossary, "<p>The cat</p>"]) == 0
     assert capsys.readouterr().out == "<p>Le matou</p>\n"
     assert run(["translate", "--overwrite", "Hi"]) == 1
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("first", ["The end.", "The end"])
+@pytest.mark.parametrize("line", [3, 4, 5])
+def test_a_warning_in_plain_text_names_the_line_of_its_words(translated, french, first, line, end):
+    translated("a.txt", f"{first}{end * (line - 1)}  1,250{end}")
+    assert [one.partition(":")[0] for one in translated.warnings] == [f"line {line}"]
