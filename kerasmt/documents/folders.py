@@ -18,13 +18,12 @@ _LINK_TO_A_HEADING = re.compile(
 
 
 def files_in(folder: Path, but_not_in: Path) -> Iterator[Path]:
-    """Hidden files belong to tools, and a link could lead out of the folder."""
+    """Hidden files belong to tools. A link to a folder is given as it is, and not followed."""
     for parent, folders, files in os.walk(folder):
         inner = (Path(parent, name) for name in sorted(folders) if not name.startswith("."))
         folders[:] = [one.name for one in inner if one.resolve() != but_not_in.resolve()]
-        for path in (Path(parent, name) for name in sorted(files)):
-            is_inside = path.resolve().is_relative_to(folder.resolve())
-            if is_inside and path.is_file() and not path.name.startswith((".", "~$")):
+        for path in (Path(parent, name) for name in sorted(files) + folders):
+            if (path.is_file() or path.is_symlink()) and not path.name.startswith((".", "~$")):
                 yield path
 
 
@@ -37,7 +36,9 @@ def links_to_headings(files: Iterable[tuple[Document, Format]]) -> dict[str, set
     return found
 
 
-def why_passed_over(path: Path, source: str, target: str, has_columns: bool) -> str:
+def why_passed_over(path: Path, folder: Path, source: str, target: str, has_columns: bool) -> str:
+    if not (path.is_file() and path.resolve().is_relative_to(folder.resolve())):
+        return "that are links to elsewhere"
     form = BY_EXTENSION.get(path.suffix.lower())
     if form is formats.ANDROID:
         form = formats.format_of(find_document(path))

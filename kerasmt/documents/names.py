@@ -21,7 +21,8 @@ def is_language(name: object) -> bool:
 
 def _in_stem(path: PurePath, is_catalogue: bool) -> re.Match[str] | None:
     pattern = _IN_A_CATALOGUE if is_catalogue else _AFTER_A_DOT
-    found = (_IN_A_BUNDLE if path.suffix in (".properties", ".arb") else pattern).search(path.stem)
+    is_a_bundle = path.suffix.lower() in (".properties", ".arb")
+    found = (_IN_A_BUNDLE if is_a_bundle else pattern).search(path.stem)
     return found if found and is_language(found[0]) else None
 
 
@@ -47,4 +48,4 @@ def translated_name(path: PurePath, source: str, target: str) -> PurePath:
     if found := _in_stem(path, is_catalogue=True):
         path = path.with_stem(path.stem[: found.start()] + renamed(found[0]))
     folders = map(renamed, path.parent.parts)
-    return PurePath(*folders, path.stem + (".po" if path.suffix == ".pot" else path.suffix))
+    return PurePath(*folders, path.stem + (".po" if path.suffix.lower() == ".pot" else path.suffix))

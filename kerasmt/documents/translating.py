@@ -178,30 +178,36 @@ class FileTranslator:
             raise ValueError(f"{source} is a folder, so name a folder of its own for the output.")
         work: dict[Path, tuple[Document, Format]] = {}
         passed_over: dict[str, list[str]] = {}
+        refusals, languages = [], (self._source, self._target)
         for path in folders.files_in(source, but_not_in=destination):
             name = path.relative_to(source)
-            output = destination / translated_name(name, self._source, self._target)
-            why = folders.why_passed_over(path, self._source, self._target, bool(self._columns))
-            if why := why or (output in work) * "with another's name":
-                passed_over.setdefault(why, []).append(str(name))
+            output = destination / translated_name(name, *languages)
+            try:
+                why = folders.why_passed_over(path, source, *languages, bool(self._columns))
+                if why := why or (output in work) * "with another's name":
+                    passed_over.setdefault(why, []).append(str(name))
+                    continue
+                _check_size(document := find_document(path))
+                work[output] = document, self._format(document)
+            except CorpusError as error:
+                refusals.append(str(error))
             else:
-                work[output] = (document := find_document(path)), self._format(document)
-                _check_size(document)
                 self._check_destination(*work[output], output)
         left = [f"left: files {why}: {listing(names)}." for why, names in passed_over.items()]
         yield Report(source, warnings=left)
-        if not work:
+        if not (total := len(work) + len(refusals)):
             raise CorpusError(f"{source} holds no file to translate.")
-        self._check_columns([form for _, form in work.values()], source)
+        if not refusals:  # or one of them may be the sheet
+            self._check_columns([form for _, form in work.values()], source)
 
-        links, refusals = folders.links_to_headings(work.values()), []
+        links = folders.links_to_headings(work.values())
         for output, (document, form) in work.items():
             try:
                 yield self._file(document, form, output, links)
             except ValueError as error:
                 refusals.append(str(error))
         if refusals:
-            counts = f"{len(refusals):,} of {len(work):,} files were refused."
+            counts = f"{len(refusals):,} of {total:,} files were refused."
             raise CorpusError(" ".join([counts, *dict.fromkeys(refusals)]))
 
 

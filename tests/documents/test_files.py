@@ -240,11 +240,34 @@ def test_a_folder_is_mirrored(french, site):
     assert not (site / "out/0.md").exists()
 
 
-def test_a_damaged_file_does_not_stop_the_rest_of_a_folder(french, site):
-    (site / "0.json").write_text("{")
-    with pytest.raises(ValueError, match=r"1 of 4 files were refused.*0\.json"):
-        kerasmt.translate_file(french, site, site.with_name("out"))
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("0.json", b"{"), ("0.xlsx", b""), ("0.txt", b"\x1f\x8b\x08"), ("0.xml", b"PK\x03\x04")],
+)
+def test_a_damaged_file_does_not_stop_the_rest_of_a_folder(french, site, name, content):
+    (site / name).write_bytes(content)
+    with pytest.raises(ValueError, match=rf"1 of 4 files were refused.*{name}"):
+        kerasmt.translate_file(french, site, site.with_name("out"), columns=columns_for(name[1:]))
     assert site.with_name("out").joinpath("a.md").read_text() == "Yees"
+
+
+def test_links_out_of_a_folder_are_listed_and_not_followed(french, site):
+    (other := site.with_name("other")).mkdir()
+    (other / "b.md").write_text("Secret")
+    for name, target in {"b.md": other / "b.md", "c.md": "nowhere", "more": other}.items():
+        (site / name).symlink_to(target)
+    warnings = kerasmt.translate_file(french, site, site.with_name("out"))
+    assert warnings[0].endswith("links to elsewhere: 'b.md', 'c.md', 'more'.")
+    assert "Secret" not in french.seen
+
+
+def test_a_name_is_translated_whatever_the_case_of_its_extension(french, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.POT").write_text('msgid "Yes"\nmsgstr ""')
+    (folder / "app_en.ARB").write_text('{"a": "Yes"}')
+    (folder / "ui_de.PROPERTIES").write_text("a=Ja")
+    kerasmt.translate_file(french, folder, tmp_path / "out")
+    assert {path.name for path in tmp_path.glob("out/*")} == {"a.po", "app_fr.ARB"}
 
 
 def test_the_command_counts_what_it_did(tmp_path, monkeypatch, capsys):
