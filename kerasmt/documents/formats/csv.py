@@ -5,8 +5,9 @@ import functools
 import io
 from collections.abc import Iterator
 
+from kerasmt.corpora.columns import Columns, folded
 from kerasmt.corpora.errors import CorpusError
-from kerasmt.corpora.formats.comma_separated import dialect_of
+from kerasmt.corpora.formats.comma_separated import dialect_of, opening_rows
 from kerasmt.corpora.formats.rows import HEAD_ROWS
 from kerasmt.documents import sheets
 from kerasmt.documents.codes import Later
@@ -52,12 +53,21 @@ def _cell(passage: Passage, source: str, separator: str, has_quoting: bool) -> s
     return _quoted(text) if has_quoting and (needs_quotes or has_quotes) else text
 
 
+def _separator(head: list[str], columns: Columns | None) -> tuple[str, bool]:
+    """And whether a space follows it. A sheet of one column has one that parts nothing."""
+    found, is_padded = dialect_of(head, columns)
+    names = {folded(one) for one in columns or () if isinstance(one, str)}
+    widths = {len(row) for _, row in opening_rows(head, found) if names & set(map(folded, row))}
+    if widths != {1} and any(found in line for line in head):
+        return found, is_padded
+    unused = (one for one in ",;\t" if all(len(row) < 2 for _, row in opening_rows(head, one)))
+    return next(unused, found), False
+
+
 def open_csv(file: File, job: Job) -> Writer:
     text, has_quoting = file.text(), True
     is_tsv, head = file.document.suffix == ".tsv", text[:1_000_000].splitlines()[:HEAD_ROWS]
-    separator, is_padded = ("\t", False) if is_tsv else dialect_of(head, file.columns)
-    if not is_tsv and not any(separator in line for line in head):
-        separator = ","
+    separator, is_padded = ("\t", False) if is_tsv else _separator(head, file.columns)
     try:
         rows = list(_rows(text, delimiter=separator, skipinitialspace=is_padded))
     except CorpusError as error:
