@@ -6,6 +6,7 @@ import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart, Reference
+from openpyxl.worksheet.table import Table
 
 import kerasmt
 
@@ -80,3 +81,15 @@ def test_a_workbook_keeps_all_else(model, tmp_path):
     ]
     assert (first["B6"].value[1].text, first["B6"].value[1].font.b) == ("eend", True)
     assert (len(first._charts), second["A1"].value) == (1, "The other")
+
+
+def test_a_tables_header_still_agrees_with_the_table(model, tmp_path):
+    book, output = openpyxl.Workbook(), tmp_path / "b.xlsx"
+    for row in [["The list"], ["name", "price"], ["The pen", 2]]:
+        book.active.append(row)
+    book.active.add_table(Table(displayName="Prices", ref="A2:B3"))
+    book.save(tmp_path / "a.xlsx")
+    warnings = kerasmt.translate_file(model, tmp_path / "a.xlsx", output, columns=[0])
+    cells = openpyxl.load_workbook(output).active["A"]
+    assert [cell.value for cell in cells] == ["Thee list", "name", "Thee peen"]
+    assert warnings == ["Sheet!A2: left: it names a table's column."]

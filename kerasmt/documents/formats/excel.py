@@ -16,15 +16,27 @@ from kerasmt.documents.runs import Paragraph
 Row = dict[int, tuple[Element, Element]]  # its cells of text, with their strings, by column
 
 
-def _parts(package: Package) -> dict[str, tuple[str, str]]:
-    """The kind and the name of each of the workbook's parts, by its id."""
+def _parts(package: Package, owner: str) -> dict[str, tuple[str, str]]:
+    """The kind and the name of each part that the part `owner` refers to, by its id."""
+    folder, name = posixpath.split(owner)
     return {
         one.get("Id"): (
             one.get("Type", "").rpartition("/")[2],
-            posixpath.normpath(posixpath.join("/xl", one.get("Target", "")))[1:],
+            posixpath.normpath(posixpath.join("/", folder, one.get("Target", "")))[1:],
         )
-        for one in package.xml("xl/_rels/workbook.xml.rels").iterfind("{*}Relationship")
+        for one in package.xml(f"{folder}/_rels/{name}.rels").iterfind("{*}Relationship")
     }
+
+
+def _table_headers(package: Package, part: str, sheet: Element) -> set[str]:
+    """A table repeats its columns' names, and so do formulas. Excel needs them all to agree."""
+    from openpyxl.utils.cell import rows_from_range
+
+    if sheet.find("{*}tableParts/*") is None:
+        return set()
+    tables = [package.xml(name) for kind, name in _parts(package, part).values() if kind == "table"]
+    ranges = [one.get("ref", "") for one in tables if one.get("headerRowCount") != "0"]
+    return {cell for cells in ranges for cell in next(rows_from_range(cells), ())}
 
 
 def _rows(sheet: Element, strings: list[Element]) -> Iterator[Row]:
@@ -75,7 +87,7 @@ def _write(cell: Element, string: Element, paragraph: Paragraph) -> None:
 
 def open_excel(file: File, job: Job) -> Writer:
     package = Package(file)
-    workbook, parts = package.xml("xl/workbook.xml"), _parts(package)
+    workbook, parts = package.xml("xl/workbook.xml"), _parts(package, "xl/workbook.xml")
     shared = [package.xml(name) for kind, name in parts.values() if kind == "sharedStrings"]
     strings = [one for table in shared for one in table.iterfind("{*}si")]
     found = []
@@ -86,15 +98,19 @@ def open_excel(file: File, job: Job) -> Writer:
         if kind == "worksheet":
             root = package.xml(part)
             try:
-                grid = list(_rows(root, strings))
-            except (ValueError, IndexError, KeyError) as error:
+                grid, headers = list(_rows(root, strings)), _table_headers(package, part, root)
+            except (ValueError, IndexError, KeyError, TypeError) as error:
                 raise CorpusError(f"{file.name} is damaged ({error}). Save it again.") from None
-            found.append((sheet.get("name"), part, root, grid))
+            found.append((sheet.get("name"), part, root, headers, grid))
     texts = [list(map(_texts, grid)) for *_, grid in found]
     for at, row, column in sheets.chosen_cells(texts, file.columns, file.name):
-        title, part, root, grid = found[at]
+        title, part, root, headers, grid = found[at]
         cell, string = grid[row][column][0], _as_runs(grid[row][column][1])
-        paragraph = Paragraph(string, job, f"{title}!{cell.get('r', '')}")
+        place = f"{title}!{cell.get('r', '')}"
+        if cell.get("r") in headers:
+            job.leave(place, "it names a table's column")
+            continue
+        paragraph = Paragraph(string, job, place)
         package.changes.append(functools.partial(_write, cell, string, paragraph))
         package.rewrite(part, root)
     if (calculation := workbook.find("{*}calcPr")) is not None:
