@@ -63,6 +63,13 @@ def _is_blank(value: Tree) -> bool:
     return value is None or value == ""
 
 
+def _clashes(existing: Tree, new: Tree) -> bool:
+    """As when a message has become a plural, whose forms then have nowhere to go."""
+    kinds = (dict, list)
+    is_other = any(isinstance(new, kind) and not isinstance(existing, kind) for kind in kinds)
+    return is_other and not _is_blank(existing)
+
+
 def _merged(existing: Tree, new: Tree) -> Tree:
     """All that `existing` holds stays. A new key comes after the one that it follows in `new`."""
     if isinstance(existing, list) and isinstance(new, list):
@@ -128,9 +135,11 @@ class Catalogue:
         for key, value in _items(node):
             if key in in_groups or (id(node), key) in self._changes:  # an alias comes again
                 continue
-            if not self._is_text(value):
-                self._walk(value, _child(done, key), f"{path}{key}.")
-            elif _is_blank(_child(done, key)):
+            if _clashes(own := _child(done, key), value):
+                self._job.leave(f"key {path}{key}", "the output has another kind of value there")
+            elif not self._is_text(value):
+                self._walk(value, own, f"{path}{key}.")
+            elif _is_blank(own):
                 message = self._messages.add(f"key {path}{key}", str(value))
                 self._changes[id(node), key] = node, message
             else:

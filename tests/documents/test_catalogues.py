@@ -216,3 +216,25 @@ def test_reviewed_plural_forms_stay_as_they_are(translated, french, tmp_path):
 def test_forms_that_are_parted_by_a_bar_are_translated_apart(doubles, model):
     doubles("a.json", '{"a": "It is on@ f@@t.|It is %count% f@@t."}')
     assert len(model.seen) == 2
+
+
+@pytest.mark.parametrize("new", ['{"one": "The pen", "other": "The pens"}', '["The pen"]'])
+def test_messages_that_the_output_has_no_place_for_are_reported(translated, tmp_path, new):
+    (tmp_path / "out.json").write_text('{"a": "Stylo"}')
+    assert translated("a.json", f'{{"a": {new}, "b": "Yes"}}') == '{"a": "Stylo", "b": "Yees"}'
+    assert translated.warnings == ["key a: left: the output has another kind of value there."]
+
+
+def test_a_value_that_a_repeated_key_hides_is_reported(translated, tmp_path):
+    (tmp_path / "out.json").write_text('{"a": "Stylo", "a": "Plume"}')
+    translated("a.json", '{"a": "Pen", "a": "Pen", "b": "Yes", "b": "No"}')
+    assert [one.partition(" repeats")[0] for one in translated.warnings] == [
+        "key a: left: out.json",
+        "key b: left: a.json",
+    ]
+
+
+@pytest.mark.parametrize("value", ["2020-13-45", "!!bool maybe", "!!int many", "The\x01end"])
+def test_a_value_that_yaml_cannot_read_is_refused_in_one_line(translated, value):
+    with pytest.raises(kerasmt.CorpusError, match=r"a\.yml: not YAML \(.*\)\.$"):
+        translated("a.yml", f"a: Yes.\nb: {value}\n")

@@ -52,11 +52,12 @@ def _parsed(file: File) -> tuple[Any, Tree]:
     try:
         _check_aliases(YAML(), text, file.name)
         tree = loader.load(text)
-    except YAMLError as error:
+    except CorpusError:
+        raise
+    except (YAMLError, ValueError, KeyError) as error:  # the last two for a bad date or tag
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise CorpusError(
-            f"{file.name}, line {mark.line + 1 if mark else 1:,}: not YAML ({problem!s:.100})."
-        ) from None
+        line, reason = f", line {mark.line + 1:,}" if mark else "", str(problem).partition("\n")[0]
+        raise CorpusError(f"{file.name}{line}: not YAML ({reason:.100}).") from None
     if not isinstance(tree, dict):
         raise CorpusError(f"{file.name} is not a catalogue, which is a mapping of messages.")
     step = re.search(r"^( +)[^\s#-]", text, re.MULTILINE)
