@@ -102,3 +102,9 @@ def test_what_the_model_writes_cannot_end_a_cue(translated, model):
 def test_webvtt_is_read_as_pairs_with_srt(tmp_path):
     files = writers.write(tmp_path / "en.vtt", ["R&D"]), writers.write(tmp_path / "fr.srt", ["RD"])
     assert list(kerasmt.read_parallel(*files)) == [("R&D", "RD")]
+
+
+@pytest.mark.parametrize("rest", ["", "\n", "\nNo.\n\n3\n00:00:05,000 --> 00:00:06,000\nYes.\n"])
+def test_a_cue_with_no_times_does_not_join_the_one_before(translated, rest):
+    with pytest.raises(ValueError, match="line 5: '2' is not a cue"):
+        translated("a.srt", f"1\n00:00:01,000 --> 00:00:02,000\nYes.\n\n2{rest}")

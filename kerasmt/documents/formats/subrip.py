@@ -23,6 +23,10 @@ def _parsed(text: str, name: str) -> list[Any]:
         # The library takes a cue with broken times for more of the one before.
         if stray := re.search(r"^.*\d:\d.*-->.*", cue.content, re.MULTILINE):
             raise not_a_cue(name, text, text.index(stray[0]), _TIMES)
+        # And so one with no times, as where a file is cut short.
+        stray = re.search(r"\n\n(\d+) *$", cue.content, re.MULTILINE)
+        if stray and stray[1] == str(cue.index + 1):
+            raise not_a_cue(name, text, text.index(stray[0]), _TIMES)
     return cues
 
 
