@@ -12,7 +12,7 @@ from kerasmt.documents.translator import TextTranslator
 from kerasmt.prose.results import Draft
 from kerasmt.server.batching import StandIn
 from kerasmt.server.messages import Detection, FileRequest
-from kerasmt.server.pairs import AUTO, Pairs
+from kerasmt.server.pairs import AUTO, Pairs, named
 from kerasmt.tokens.requests import SearchSettings
 
 _LONGEST_STEM = 50  # characters, of up to four bytes each
@@ -51,7 +51,7 @@ def translate_upload(pairs: Pairs, asked: FileRequest, folder: Path) -> Written:
                 upload,
                 output,
                 glossary=asked.glossary,
-                columns=asked.columns or None,
+                columns=[int(one) if one.isdecimal() else one for one in asked.columns] or None,
                 encoding=asked.encoding,
                 progress=False,
             )
@@ -69,6 +69,8 @@ def translate_upload(pairs: Pairs, asked: FileRequest, folder: Path) -> Written:
 
     detected = pairs.detect(sample(), target)[0] if asked.source.lower() == AUTO else None
     source = detected.language if detected else pairs.tag(asked.source)
+    if source == target:
+        raise ValueError(f"The file was taken to be in {named(target).name} already.")
     return Written(*write(pairs.translator(source, target), source), detected)
 
 

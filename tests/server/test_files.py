@@ -99,3 +99,13 @@ def test_downloads_have_secret_names_and_leave_nothing_behind(echo, tmp_path, mo
         assert [len(name) for name in stored()] == [32 + len(".txt")] * 2
         assert server.get("/download_file/..%2F" + stored()[0]).status_code == 404
     assert not list(tmp_path.iterdir())
+
+
+def test_a_column_may_be_chosen_by_its_number(server):
+    upload = server.upload("a.csv", "1,The cat\n2,The cat\n", columns="1")
+    assert server.download(upload).text == "1,Le chat\n2,Le chat\n"
+
+
+def test_a_file_in_the_target_language_is_refused_as_such(server):
+    upload = server.upload("a.txt", "Le chat est noir, et il dort.", source="auto")
+    assert upload.json() == {"error": "The file was taken to be in French already."}
