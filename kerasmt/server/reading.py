@@ -65,13 +65,18 @@ async def _body_fields(request: Request) -> dict[str, Any]:
 
 def _query_fields(query: bytes) -> dict[str, Any]:
     """Starlette would read the unescaped "é" of `curl -d q=été` as Latin-1."""
-    return _form_fields(parse_qsl(query.decode(), errors="strict", max_num_fields=_MOST_FIELDS))
+    pairs = parse_qsl(
+        query.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS
+    )
+    return _form_fields(pairs)
 
 
 def _form_fields(pairs: list[tuple[str, str]]) -> dict[str, Any]:
-    """A field that comes several times is a list."""
+    """A field that comes several times is a list. An empty one is unset, unless it is a text."""
     lists: dict[str, list[Any]] = {}
     for name, text in pairs:
+        if not text and name != "q":
+            continue
         value = text.replace("\r\n", "\n").replace("\r", "\n")
         lists.setdefault(name, []).append(
             msgspec.json.decode(value) if name == "glossary" else value

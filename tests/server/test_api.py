@@ -198,3 +198,12 @@ def test_a_mistake_gets_400_and_its_reason(server, fields, complaint):
 def test_a_damaged_body_gets_400(server, media_type, body):
     response = server.post("/translate", data=body, headers={"Content-Type": media_type})
     assert (response.status_code, list(response.json())) == (400, ["error"])
+
+
+@pytest.mark.parametrize("way", ["params", "data", "files"])
+def test_in_a_form_an_empty_text_keeps_its_place_and_an_empty_option_is_unset(echo_server, way):
+    fields = [("q", "Yes."), ("q", ""), ("q", "No."), ("source", "en"), ("target", "fr")]
+    fields += [(name, "") for name in ("format", "alternatives", "glossary")]
+    sent = [(name, (None, value)) for name, value in fields] if way == "files" else fields
+    answer = echo_server.post("/translate", **{way: sent}).json()
+    assert answer["translatedText"] == ["Yes.", "", "No."]
