@@ -63,6 +63,13 @@ def _is_blank(value: Tree) -> bool:
     return value is None or value == ""
 
 
+def _has_every_form(done: Tree, prefix: str) -> bool:
+    """Tools that extract messages add a language's further forms as empty ones."""
+    if _is_blank(_child(done, f"{prefix}other")):
+        return False
+    return not any(_is_blank(done.get(prefix + name, name)) for name in plurals.CATEGORIES)
+
+
 def _clashes(existing: Tree, new: Tree) -> bool:
     """As when a message has become a plural, whose forms then have nowhere to go."""
     kinds = (dict, list)
@@ -123,7 +130,7 @@ class Catalogue:
         groups = self._plural_groups(node)
         for prefix, forms in groups.items():
             found = {}
-            if not _is_blank(_child(done, f"{prefix}other")):
+            if _has_every_form(done, prefix):
                 self._job.kept += 1
             elif (id(node), prefix) not in self._plurals:
                 place = f"key {path}{prefix}".rstrip("._")
@@ -168,7 +175,7 @@ class Catalogue:
             tree[target] = tree.pop(self._language)
         elif self._language and target:
             tree["@@locale"] = target.replace("-", "_")
-        if self._existing is None:
+        if not self._existing:
             return tree
         if self._done is self._existing:
             return _merged(self._existing, self._root)

@@ -238,3 +238,21 @@ def test_a_value_that_a_repeated_key_hides_is_reported(translated, tmp_path):
 def test_a_value_that_yaml_cannot_read_is_refused_in_one_line(translated, value):
     with pytest.raises(kerasmt.CorpusError, match=r"a\.yml: not YAML \(.*\)\.$"):
         translated("a.yml", f"a: Yes.\nb: {value}\n")
+
+
+def test_an_empty_plural_form_in_the_output_is_filled(translated, french, tmp_path):
+    (tmp_path / "out.json").write_text('{"a_one": "Un", "a_many": "", "a_other": "Des"}')
+    text = translated("a.json", '{"a_one": "{{count}} pen", "a_other": "{{count}} pens"}')
+    assert text == '{"a_one": "Un", "a_many": "{{count}} peens", "a_other": "Des"}'
+
+
+def test_an_output_with_no_keys_gets_the_language_key(translated, french, tmp_path):
+    (tmp_path / "out.json").write_text("{}")
+    assert translated("a.json", '{"en": {"a": "Yes"}}') == '{"fr": {"a": "Yees"}}'
+
+
+def test_an_array_that_has_grown_is_reported(translated, tmp_path):
+    array = '<resources><string-array name="a">{}</string-array></resources>'
+    (tmp_path / "out.xml").write_text(array.format("<item>Oui</item>"))
+    assert "Oui" in translated("a.xml", array.format("<item>Yes</item><item>No</item>"))
+    assert translated.warnings == ["line 1: left: the output's array has fewer items."]

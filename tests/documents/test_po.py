@@ -237,3 +237,9 @@ def test_a_label_in_title_case_is_not_taken_for_a_name(translated, real):
     assert (
         polib.pofile(translated("a.po", entries, translator=real))[0].msgstr == "Toutes les pages"
     )
+
+
+def test_a_plural_that_is_half_translated_is_reported(translated, french):
+    entry = 'msgid "A pen"\nmsgid_plural "Pens"\nmsgstr[0] "Un stylo"\nmsgstr[1] ""\n'
+    assert entry in translated("a.po", entry)
+    assert translated.warnings == ["message 'A pen': left: some of its plural forms are empty."]

@@ -150,7 +150,10 @@ def open_android(file: File, job: Job) -> Writer:
         job.states(file.existing.name, target=merged.get(_LOCALE, ""))
     reader, changes = Messages(job, root.itertext()), list[Callable[[], None]]()
     for key, resource in resources.items():
-        if _has_text(done.get(key)) or resource.get("translatable") == "false":
+        is_done, is_array = _has_text(done.get(key)), resource.tag.endswith("array")
+        if is_done and is_array and len(_strings(done[key])) < len(_strings(resource)):
+            job.leave(f"line {resource.sourceline:,}", "the output's array has fewer items")
+        elif is_done or resource.get("translatable") == "false":
             job.kept += bool(_strings(resource))
         else:
             changes += _changes(resource, reader)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from kerasmt.corpora.columns import Columns
-from kerasmt.corpora.errors import CorpusError
+from kerasmt.corpora.errors import CorpusError, excerpt
 from kerasmt.corpora.files import Document, PathLike, find_document
 from kerasmt.corpora.formats.directions import Directions
 from kerasmt.corpora.lines import check_length
@@ -235,7 +235,10 @@ def open_po(file: File, job: Job) -> Writer:
     entries = [entry for entry in catalogue if not entry.obsolete]
     reader = Messages(job, (entry.msgid for entry in entries))
     new = [(one, _messages(one, reader, numbers)) for one in entries if not _has_text(one)]
-    job.kept = len(entries) - len(new)
+    partial = [one for one in entries if _has_text(one) and "" in one.msgstr_plural.values()]
+    for entry in partial:
+        job.leave(f"message {excerpt(entry.msgid)}", "some of its plural forms are empty")
+    job.kept = len(entries) - len(new) - len(partial)
 
     def write() -> bytes:
         for entry, forms in new:
