@@ -39,6 +39,11 @@ class File(NamedTuple):
         encoding = "utf-8-sig" if is_marked else "utf-8"
         return lambda: written(text).encode(encoding, "backslashreplace")
 
+    def with_own_line_ends(self, content: bytes) -> bytes:
+        """Libraries write line feeds, and a merge should not change every line."""
+        is_crlf = b"\r\n" in next((self.existing or self).document.blocks(), b"")
+        return content.replace(b"\n", b"\r\n") if is_crlf else content
+
 
 @dataclass
 class Job:

@@ -303,3 +303,13 @@ def test_the_command_takes_columns_overwrite_and_a_format(tmp_path, monkeypatch,
 def test_a_warning_in_plain_text_names_the_line_of_its_words(translated, french, first, line, end):
     translated("a.txt", f"{first}{end * (line - 1)}  1,250{end}")
     assert [one.partition(":")[0] for one in translated.warnings] == [f"line {line}"]
+
+
+@pytest.mark.parametrize("suffix", [".po", ".xlf", ".xml"])
+def test_a_catalogue_keeps_its_line_ends_and_a_merge_those_of_the_output(french, tmp_path, suffix):
+    source, output = writers.write(tmp_path / f"a{suffix}", ["Yes"]), tmp_path / f"b{suffix}"
+    plain = source.read_bytes() + b"\n"
+    for content in (plain.replace(b"\n", b"\r\n"), plain):
+        source.write_bytes(content)
+        kerasmt.translate_file(french, source, output)
+        assert {line[-2:] for line in output.read_bytes().splitlines(True)} == {b"\r\n"}

@@ -165,6 +165,6 @@ def open_android(file: File, job: Job) -> Writer:
             _merge(merged, done, resources)
         elif root.get(_LOCALE) and job.target:
             root.set(_LOCALE, job.target)
-        return elements.as_bytes(merged)
+        return file.with_own_line_ends(elements.as_bytes(merged))
 
     return write

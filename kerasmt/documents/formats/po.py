@@ -252,6 +252,6 @@ def open_po(file: File, job: Job) -> Writer:
         header = catalogue.metadata
         header["Content-Type"] = "text/plain; charset=UTF-8"
         header["Language"] = header.get("Language") or job.target.replace("-", "_")
-        return str(catalogue).encode()
+        return file.with_own_line_ends(str(catalogue).encode())
 
     return write

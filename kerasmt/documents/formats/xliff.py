@@ -307,6 +307,6 @@ def open_xliff(file: File, job: Job) -> Writer:
                     place = _place_of_sentence(segment, segment.mark_id, place)
                 text = source if message.text == message.source else message.text
                 elements.fill(place, message.codes.pieces(text))
-        return elements.as_bytes(root)
+        return file.with_own_line_ends(elements.as_bytes(root))
 
     return write
