@@ -240,11 +240,34 @@ def test_a_folder_is_mirrored(french, site):
     assert not (site / "out/0.md").exists()
 
 
-def test_a_damaged_file_does_not_stop_the_rest_of_a_folder(french, site):
-    (site / "0.json").write_text("{")
-    with pytest.raises(ValueError, match=r"1 of 4 files were refused.*0\.json"):
-        kerasmt.translate_file(french, site, site.with_name("out"))
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("0.json", b"{"), ("0.xlsx", b""), ("0.txt", b"\x1f\x8b\x08"), ("0.xml", b"PK\x03\x04")],
+)
+def test_a_damaged_file_does_not_stop_the_rest_of_a_folder(french, site, name, content):
+    (site / name).write_bytes(content)
+    with pytest.raises(ValueError, match=rf"1 of 4 files were refused.*{name}"):
+        kerasmt.translate_file(french, site, site.with_name("out"), columns=columns_for(name[1:]))
     assert site.with_name("out").joinpath("a.md").read_text() == "Yees"
+
+
+def test_links_out_of_a_folder_are_listed_and_not_followed(french, site):
+    (other := site.with_name("other")).mkdir()
+    (other / "b.md").write_text("Secret")
+    for name, target in {"b.md": other / "b.md", "c.md": "nowhere", "more": other}.items():
+        (site / name).symlink_to(target)
+    warnings = kerasmt.translate_file(french, site, site.with_name("out"))
+    assert warnings[0].endswith("links to elsewhere: 'b.md', 'c.md', 'more'.")
+    assert "Secret" not in french.seen
+
+
+def test_a_name_is_translated_whatever_the_case_of_its_extension(french, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.POT").write_text('msgid "Yes"\nmsgstr ""')
+    (folder / "app_en.ARB").write_text('{"a": "Yes"}')
+    (folder / "ui_de.PROPERTIES").write_text("a=Ja")
+    kerasmt.translate_file(french, folder, tmp_path / "out")
+    assert {path.name for path in tmp_path.glob("out/*")} == {"a.po", "app_fr.ARB"}
 
 
 def test_the_command_counts_what_it_did(tmp_path, monkeypatch, capsys):
@@ -272,3 +295,21 @@ def test_the_command_takes_columns_overwrite_and_a_format(tmp_path, monkeypatch,
     assert run(["translate", "--format", "html", *glossary, "<p>The cat</p>"]) == 0
     assert capsys.readouterr().out == "<p>Le matou</p>\n"
     assert run(["translate", "--overwrite", "Hi"]) == 1
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("first", ["The end.", "The end"])
+@pytest.mark.parametrize("line", [3, 4, 5])
+def test_a_warning_in_plain_text_names_the_line_of_its_words(translated, french, first, line, end):
+    translated("a.txt", f"{first}{end * (line - 1)}  1,250{end}")
+    assert [one.partition(":")[0] for one in translated.warnings] == [f"line {line}"]
+
+
+@pytest.mark.parametrize("suffix", [".po", ".xlf", ".xml"])
+def test_a_catalogue_keeps_its_line_ends_and_a_merge_those_of_the_output(french, tmp_path, suffix):
+    source, output = writers.write(tmp_path / f"a{suffix}", ["Yes"]), tmp_path / f"b{suffix}"
+    plain = source.read_bytes() + b"\n"
+    for content in (plain.replace(b"\n", b"\r\n"), plain):
+        source.write_bytes(content)
+        kerasmt.translate_file(french, source, output)
+        assert {line[-2:] for line in output.read_bytes().splitlines(True)} == {b"\r\n"}
