@@ -35,3 +35,11 @@ def test_unsound_translations_are_left_out():
     assert list(pairs) == list(answers.items())[:1]
     with pytest.raises(ValueError, match="a string for each of 5"):
         kerasmt.distil(lambda batch: batch[1:], answers)
+
+
+def test_a_script_of_three_bytes_a_letter_is_not_out_of_size():
+    english = "The government announced new measures to help farmers on Monday."
+    hindi = "सरकार ने सोमवार को किसानों की मदद के लिए नए उपायों की घोषणा की।"
+    answers = {english: hindi, hindi: english, "On Monday.": hindi}
+    pairs = kerasmt.distil(lambda batch: map(answers.get, batch), answers)
+    assert list(pairs) == list(answers.items())[:2]
