@@ -33,7 +33,8 @@ def length_ratio(
 ) -> float:
     """Of the target's tokens to the source's: enough for nearly all of these pairs."""
     every = slice(None, None, len(sources) // 10_000 + 1)
-    k, m = source.encode(sources[every]).lengths, target.encode(targets[every]).lengths
+    k = source.encode_sentences(sources[every]).lengths
+    m = target.encode_sentences(targets[every]).lengths * (k > 0)  # a blank source tells nothing
     needed = np.quantile((m + 1 - LENGTH_MARGIN) / np.maximum(k, 1), 0.999, method="higher")
     return max(2.0, round(1.1 * float(needed), 2))
 

@@ -74,6 +74,13 @@ def test_an_option_that_the_parent_settles_is_refused(preset, option):
         kerasmt.Translator.from_corpus(PAIRS, start_from=preset, **option)
 
 
+def test_a_blank_row_does_not_lift_the_limit_of_the_search(preset):
+    gaps = PAIRS + kerasmt.ParallelCorpus([(" ", "èjì " * 60), ("two " * 60, "")])
+    child = kerasmt.Translator.from_corpus(gaps, start_from=preset)
+    opposite = back_translation._opposite(child, gaps.reversed())
+    assert child.preprocessor.length_ratio == opposite.preprocessor.length_ratio == 2
+
+
 def test_fine_tuning_on_another_language_names_start_from(preset):
     with pytest.warns(UserWarning, match="do not suit the targets.*start_from"):
         kerasmt.Translator.from_preset(preset).fit(PAIRS, epochs=0, verbose=0)
