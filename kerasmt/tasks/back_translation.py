@@ -38,9 +38,11 @@ def _opposite(translator: Any, pairs: ParallelCorpus) -> Any:
         twin = backbone.from_config(
             backbone.get_config() | {k: v.vocabulary_size() for k, v in sizes}
         )
-    if backbone.options.get("shared_vocabulary"):
+    twin.optimizer_options = backbone.optimizer_options
+    if backbone.options.get("shared_vocabulary"):  # else it is new, and must not be fine-tuned
+        twin.adapt(backbone.adaptations())
         twin.set_weights(backbone.get_weights())
-    twin.provenance, twin.optimizer_options = backbone.provenance, backbone.optimizer_options
+        twin.provenance = backbone.provenance
     sample = pairs.sample(10_000)
     ratio = length_ratio(*sides, sample.sources, sample.targets)
     return type(translator)(twin, TranslatorPreprocessor(*sides, max_length, ratio), **options)

@@ -106,6 +106,17 @@ def test_monolingual_text_is_back_translated_once_and_tagged(tmp_path, monkeypat
     small.assert_same_weights(fit()[0], weights)
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_the_opposite_model_is_fine_tuned_only_if_it_has_the_weights(is_shared, tmp_path):
+    small.task("attention", PAIRS, shared_vocabulary=is_shared).save_to_preset(tmp_path)
+    model = kerasmt.Translator.from_preset(tmp_path)
+    model.backbone.enable_lora(2)
+    opposite = back_translation._opposite(model, PAIRS.reversed())
+    assert opposite.trainer.recipe.is_fine_tuning == is_shared
+    if is_shared:
+        small.assert_same_weights(opposite.get_weights(), model.get_weights())
+
+
 @pytest.mark.tensorflow
 def test_a_weak_model_gets_settings_that_every_copy_of_it_uses(tmp_path, monkeypatch):
     def tuned(model, corpus):
