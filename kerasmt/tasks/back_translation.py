@@ -75,12 +75,12 @@ def with_back_translations(
 ) -> ParallelCorpus:
     """The pairs, repeated to at least as many as those made of `text`, and those.
 
-    `budget` is `fit`'s `epochs`, `minutes` and `verbose`. A `Resume` keeps the work.
+    `budget` is `fit`'s `epochs`, `minutes`, `verbose` and batch size. A `Resume` keeps the work.
     """
     if translator.trainer.devices.has_workers:
         raise ValueError("monolingual needs one machine. Make the pairs with kerasmt.distil.")
     if not any(map(str.strip, text)):
-        raise CorpusError("The monolingual text is empty.")
+        raise CorpusError("The monolingual text is empty, or has only validation targets.")
     resumes = [each for each in listed(callbacks) if isinstance(each, Resume)]
     with tempfile.TemporaryDirectory() as temporary:
         name = f"back-translation-{pairs.fingerprint()[:8]}-{text.fingerprint()[:8]}"

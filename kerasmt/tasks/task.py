@@ -167,7 +167,8 @@ class Task(keras_hub.models.Task):
             validation_freq: As in Keras.
             validation_minutes: Within a long epoch, also validate this often.
             monolingual: Sentences in a translator's target language. A model of the opposite
-                direction turns them into more pairs, within the same `minutes`.
+                direction turns them into more pairs, within the same `minutes`. Those that are
+                validation targets are left out.
         """
         _refuse_others("fit", kwargs)
         trainer, validation = self.trainer, None
@@ -178,14 +179,17 @@ class Task(keras_hub.models.Task):
         epochs = settled_epochs(epochs, minutes, steps_per_epoch, data, trainer.recipe)
         if trainer.recipe.is_fine_tuning and data.is_corpus:
             warn_of_unsuited_subwords(self.preprocessor.tokenizers(), data.source)
-        if monolingual is not None:
-            budget = {"epochs": epochs, "minutes": minutes, "verbose": verbose}
-            data, minutes = self._with_monolingual(data, monolingual, callbacks, **budget)
 
         if validation_data is not None:
             batching = Batching(validation_batch_size, steps=validation_steps)
             feed = self._evaluation_feed(*inputs.with_weights(validation_data), batching)
             validation = Validation(feed, validation_steps, validation_freq, validation_minutes)
+        held_out = feed.data.source if validation and isinstance(feed, CorpusFeed) else None
+        if monolingual is not None:
+            budget = {"epochs": epochs, "minutes": minutes, "verbose": verbose}
+            budget |= {"batch_size": batch_size, "batch_tokens": batch_tokens}
+            data, minutes = self._with_monolingual(data, monolingual, held_out, callbacks, **budget)
+
         sizes, recipe = (batch_size, batch_tokens, steps_per_epoch), trainer.recipe
         parts, sampling = recipe.gradient_accumulation_steps, recipe.subword_sampling
         batching = Batching(*sizes, True, shuffle, self.seed, parts, sampling)
@@ -193,12 +197,12 @@ class Task(keras_hub.models.Task):
 
         run = Run(feed, steps_per_epoch, epochs, minutes, trainer.blank_state(feed), initial_epoch)
         trainer.fit(run, validation, callbacks, verbose)
-        if validation and isinstance(validation.feed, CorpusFeed):
-            self._after_validation(validation.feed.data.source, run, callbacks)
+        if held_out:
+            self._after_validation(held_out, run, callbacks)
         return self.history
 
     def _with_monolingual(
-        self, data: inputs.Data, text: Any, callbacks: Any, **budget: Any
+        self, data: inputs.Data, text: Any, held_out: Any, callbacks: Any, **budget: Any
     ) -> tuple[inputs.Data, float | None]:
         """More data, and the minutes that are left."""
         raise ValueError(

@@ -220,11 +220,15 @@ class Translator(Translating, Task):
     predict_on_batch = predict
 
     def _with_monolingual(
-        self, data: Data, text: Any, callbacks: Any, **budget: Any
+        self, data: Data, text: Any, held_out: Any, callbacks: Any, **budget: Any
     ) -> tuple[Data, float | None]:
         if not data.is_corpus or data.weights is not None:
             raise ValueError("monolingual needs a corpus without weights, and not a pipeline.")
-        pairs = with_back_translations(self, data.source, as_text(text), callbacks, **budget)
+        if isinstance(text, str | os.PathLike):
+            raise TypeError("monolingual takes sentences. To read a file, use read_text.")
+        answers = set(held_out.targets if held_out else ())  # training on them would flatter it
+        text = as_text(sentence for sentence in as_text(text) if sentence not in answers)
+        pairs = with_back_translations(self, data.source, text, callbacks, **budget)
         return Data(pairs), budget["minutes"] and budget["minutes"] * SHARE_LEFT
 
     def _after_validation(self, corpus: Any, run: Run, callbacks: Any) -> None:

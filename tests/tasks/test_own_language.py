@@ -106,6 +106,21 @@ def test_monolingual_text_is_back_translated_once_and_tagged(tmp_path, monkeypat
     small.assert_same_weights(fit()[0], weights)
 
 
+def test_fit_checks_its_input_first_and_back_translates_no_validation_target(monkeypatch):
+    def noted(translator, pairs, text, folder, **budget):
+        raise InterruptedError(list(text), budget["batch_size"])
+
+    monkeypatch.setattr(back_translation, "_back_translations", noted)
+    model, text = small.task("rctm1", PAIRS), ["èjì", "àrún"]
+    with pytest.raises(InterruptedError) as stop:
+        model.fit(PAIRS, batch_size=4, validation_data=[("two", "èjì")], monolingual=text)
+    assert stop.value.args == (["àrún"], 4)
+    with pytest.raises(ValueError, match="2 sources but 1 target"):
+        model.fit(PAIRS, validation_data=(["one", "two"], ["èjì"]), monolingual=text)
+    with pytest.raises(TypeError, match="use read_text"):
+        model.fit(PAIRS, monolingual="news.yo")
+
+
 @pytest.mark.parametrize("is_shared", [False, True])
 def test_the_opposite_model_is_fine_tuned_only_if_it_has_the_weights(is_shared, tmp_path):
     small.task("attention", PAIRS, shared_vocabulary=is_shared).save_to_preset(tmp_path)
