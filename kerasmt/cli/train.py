@@ -9,6 +9,7 @@ import typer
 
 from kerasmt._support import startup
 from kerasmt._support.options import check_choice, check_positive
+from kerasmt._support.trust import naming_damage
 from kerasmt.cli.console import report
 from kerasmt.cli.corpus_options import Columns, Encoding, Keep
 from kerasmt.cli.loading import read_corpus
@@ -90,8 +91,6 @@ def train(
     if minutes is not None:
         check_positive("--minutes", minutes)
     check_positive("--validation-minutes", validation_minutes)
-    if patience and not validation:
-        raise ValueError("--patience needs --validation.")
     if preset and model:
         raise ValueError("Give --model or --from, not both: a preset is a model already.")
     metadata = zoo.read_metadata(zoo.locate(preset)) if preset else {}
@@ -106,7 +105,6 @@ def train(
     if (languages or monolingual) and not translates:
         raise ValueError("--languages and --monolingual are for a translator.")
     languages = checked_languages(languages)
-    is_transfer = _are_other_languages(languages, metadata.get("task_options", {}).get("languages"))
     options = dict(map(_parse_assignment, [*configured_assignments(context), *(assignments or [])]))
     assigned = options.pop("seed", None)
     seed = assigned if seed is None else seed
@@ -117,12 +115,15 @@ def train(
         report(f"Cleaning kept {len(corpus):,} of {count:,} pairs.")
         if not len(corpus):
             raise ValueError("No pair is left. See why with `kerasmt corpus --clean`.")
+    is_transfer = bool(preset and languages and _is_transfer(preset, languages, corpus))
     held_out = read_corpus(validation, translates, columns, encoding) if validation else None
     if held_out:
         _warn_of_overlap(corpus, held_out, translates)
     elif is_transfer and len(corpus) >= _FEWEST_TO_SPLIT:
         corpus, held_out = corpus.split(min(len(corpus) // 10, _MOST_TO_HOLD_OUT))
         report(f"With no --validation, {len(held_out):,} pairs are held out to measure the model.")
+    if patience and not held_out:
+        raise ValueError("--patience needs --validation.")
     text = read_corpus([monolingual], False, None, encoding) if monolingual else None
     settings = options | {
         "model": model,
@@ -150,10 +151,21 @@ def train(
     run.start_or_resume(strategy, patience, monolingual=text, **budget)
 
 
-def _are_other_languages(wanted: Sequence[str] | None, held: Sequence[str] | None) -> bool:
-    """Canadian French is still French, and so is only fine-tuned."""
-    pairs = zip(wanted or (), held or (), strict=False)
-    return any(one.partition("-")[0] != other.partition("-")[0] for one, other in pairs)
+def _is_transfer(preset: str, languages: Sequence[str], corpus: Any) -> bool:
+    """Canadian French is still French. If the preset names no languages, its subwords tell."""
+    from kerasmt.tokens.extending import suits  # slow for every command's start
+    from kerasmt.tokens.kinds import tokenizer_from_json
+    from kerasmt.tokens.subwords import Subwords
+
+    folder = zoo.locate(preset)
+    if held := zoo.read_metadata(folder).get("task_options", {}).get("languages"):
+        pairs = zip(languages, held, strict=True)
+        return any(one.partition("-")[0] != other.partition("-")[0] for one, other in pairs)
+    with naming_damage(path := folder / "preprocessor.json"):
+        config, sample = zoo.read_json(path)["config"], corpus.sample(1000)
+        sides = {"source_tokenizer": sample.sources, "target_tokenizer": sample.targets}
+        found = [(tokenizer_from_json(json.dumps(config[key])), sides[key]) for key in sides]
+    return any(isinstance(each, Subwords) and not suits(each, texts) for each, texts in found)
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

@@ -10,6 +10,7 @@ import pytest
 import kerasmt
 from kerasmt.callbacks import BestPreset, Resume
 from kerasmt.cli.application import run
+from kerasmt.cli.training_run import TrainingRun
 from kerasmt.tasks import back_translation
 from kerasmt.tasks.transfer import suitable_parent
 from kerasmt.tokens.marks import BACK_TRANSLATED
@@ -180,3 +181,17 @@ def test_the_command_transfers_reports_and_resumes(preset, tmp_path, capsys, mon
     assert metadata["task_options"]["languages"] == ["en", "yo"]
     assert run(line.split()) != 0
     assert "other settings: monolingual" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("pairs", "tag"), [(PAIRS, "yo"), (small.counting(320), "fr")])
+def test_the_subwords_decide_for_a_parent_without_languages(
+    preset, pairs, tag, tmp_path, monkeypatch, capsys
+):
+    started = []
+    monkeypatch.setattr(TrainingRun, "start_or_resume", lambda run, *_, **__: started.append(run))
+    monkeypatch.chdir(tmp_path)
+    small.write_pairs(tmp_path / "pairs.tsv", pairs)
+    line = f"train --languages en {tag} --train pairs.tsv --output run --patience 2 --from"
+    run([*line.split(), str(preset)])
+    assert [each.settings["start_from"] for each in started] == [["en", "yo"]] * (tag == "yo")
+    assert ("--patience needs --validation" in capsys.readouterr().err) == (tag == "fr")
