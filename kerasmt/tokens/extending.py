@@ -17,7 +17,7 @@ from kerasmt.tokens.tokenizer import normalized
 
 _WORD = regex.compile(r"( ?)([\p{L}\p{M}]+)")
 _LEAST_WHOLE_SHARE = 0.4  # in a general preset, English has 0.64 or more, and German 0.18
-_FEWEST_WORDS = 200
+_FEWEST_BYTES = 1000  # about 200 words of English; in Chinese, a whole clause counts as a word
 _FEWEST_USES = 5
 _LONGEST_PIECE = 16
 
@@ -28,7 +28,8 @@ def suits(tokenizer: Subwords, texts: Sequence[str]) -> bool:
     """Whether most words are one piece each. Too little text to tell by passes."""
     words = [word for text in texts for _, word in _WORD.findall(text) if not word[0].isupper()]
     whole = sum(count for word, count in Counter(words).items() if tokenizer.tokens_in(word) == 1)
-    return len(words) < _FEWEST_WORDS or whole >= _LEAST_WHOLE_SHARE * len(words)
+    is_little = len("".join(words).encode()) < _FEWEST_BYTES
+    return is_little or whole >= _LEAST_WHOLE_SHARE * len(words)
 
 
 def _merged(word: list[str], pair: Pair) -> list[str]:

@@ -68,3 +68,7 @@ def test_sampled_subwords_spell_the_same_text_and_depend_on_the_seed_alone(seed)
     assert new.decode(found.padded(rows)) == new.decode(examples["target_ids"].padded(rows))
     assert found.values.tolist() == again.values.tolist()
     assert len(found.values) > 1.2 * len(examples["target_ids"].values)
+
+
+def test_a_few_sentences_without_spaces_are_enough_to_tell():
+    assert not extending.suits(old_and_new()[0], ["政府周一宣布了帮助农民的新措施。"] * 40)
