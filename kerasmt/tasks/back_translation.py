@@ -3,6 +3,7 @@
 import json
 import math
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -91,4 +92,7 @@ def with_back_translations(
         with naming_damage(finished):
             stored = json.loads(finished.read_text(encoding="utf-8"))
             tagged = ParallelCorpus((f"{BACK_TRANSLATED} {e}", f) for e, f in stored)
+    if not len(tagged):
+        message = "No back-translation is usable, so the monolingual text is left out."
+        warnings.warn(f"{message} The opposite model needs more pairs or time.", stacklevel=4)
     return sum([pairs] * max(round(len(tagged) / len(pairs)), 1), tagged)

@@ -122,6 +122,12 @@ def test_fit_checks_its_input_first_and_back_translates_no_validation_target(mon
         model.fit(PAIRS, monolingual="news.yo")
 
 
+def test_monolingual_text_that_comes_to_nothing_is_not_dropped_in_silence(monkeypatch):
+    monkeypatch.setattr(back_translation, "_back_translations", lambda *_, **__: [])
+    with pytest.warns(UserWarning, match="No back-translation is usable"):
+        small.task("rctm1", PAIRS).fit(PAIRS, epochs=0, monolingual=["èjì"], verbose=0)
+
+
 @pytest.mark.parametrize("is_shared", [False, True])
 def test_the_opposite_model_is_fine_tuned_only_if_it_has_the_weights(is_shared, tmp_path):
     small.task("attention", PAIRS, shared_vocabulary=is_shared).save_to_preset(tmp_path)
