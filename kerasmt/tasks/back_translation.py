@@ -3,6 +3,7 @@
 import json
 import math
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,11 @@ def _opposite(translator: Any, pairs: ParallelCorpus) -> Any:
         twin = backbone.from_config(
             backbone.get_config() | {k: v.vocabulary_size() for k, v in sizes}
         )
-    if backbone.options.get("shared_vocabulary"):
+    twin.optimizer_options = backbone.optimizer_options
+    if backbone.options.get("shared_vocabulary"):  # else it is new, and must not be fine-tuned
+        twin.adapt(backbone.adaptations())
         twin.set_weights(backbone.get_weights())
-    twin.provenance, twin.optimizer_options = backbone.provenance, backbone.optimizer_options
+        twin.provenance = backbone.provenance
     sample = pairs.sample(10_000)
     ratio = length_ratio(*sides, sample.sources, sample.targets)
     return type(translator)(twin, TranslatorPreprocessor(*sides, max_length, ratio), **options)
@@ -73,12 +76,12 @@ def with_back_translations(
 ) -> ParallelCorpus:
     """The pairs, repeated to at least as many as those made of `text`, and those.
 
-    `budget` is `fit`'s `epochs`, `minutes` and `verbose`. A `Resume` keeps the work.
+    `budget` is `fit`'s `epochs`, `minutes`, `verbose` and batch size. A `Resume` keeps the work.
     """
     if translator.trainer.devices.has_workers:
         raise ValueError("monolingual needs one machine. Make the pairs with kerasmt.distil.")
     if not any(map(str.strip, text)):
-        raise CorpusError("The monolingual text is empty.")
+        raise CorpusError("The monolingual text is empty, or has only validation targets.")
     resumes = [each for each in listed(callbacks) if isinstance(each, Resume)]
     with tempfile.TemporaryDirectory() as temporary:
         name = f"back-translation-{pairs.fingerprint()[:8]}-{text.fingerprint()[:8]}"
@@ -89,4 +92,7 @@ def with_back_translations(
         with naming_damage(finished):
             stored = json.loads(finished.read_text(encoding="utf-8"))
             tagged = ParallelCorpus((f"{BACK_TRANSLATED} {e}", f) for e, f in stored)
+    if not len(tagged):
+        message = "No back-translation is usable, so the monolingual text is left out."
+        warnings.warn(f"{message} The opposite model needs more pairs or time.", stacklevel=4)
     return sum([pairs] * max(round(len(tagged) / len(pairs)), 1), tagged)

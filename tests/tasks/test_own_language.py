@@ -10,6 +10,7 @@ import pytest
 import kerasmt
 from kerasmt.callbacks import BestPreset, Resume
 from kerasmt.cli.application import run
+from kerasmt.cli.training_run import TrainingRun
 from kerasmt.tasks import back_translation
 from kerasmt.tasks.transfer import suitable_parent
 from kerasmt.tokens.marks import BACK_TRANSLATED
@@ -74,6 +75,13 @@ def test_an_option_that_the_parent_settles_is_refused(preset, option):
         kerasmt.Translator.from_corpus(PAIRS, start_from=preset, **option)
 
 
+def test_a_blank_row_does_not_lift_the_limit_of_the_search(preset):
+    gaps = PAIRS + kerasmt.ParallelCorpus([(" ", "èjì " * 60), ("two " * 60, "")])
+    child = kerasmt.Translator.from_corpus(gaps, start_from=preset)
+    opposite = back_translation._opposite(child, gaps.reversed())
+    assert child.preprocessor.length_ratio == opposite.preprocessor.length_ratio == 2
+
+
 def test_fine_tuning_on_another_language_names_start_from(preset):
     with pytest.warns(UserWarning, match="do not suit the targets.*start_from"):
         kerasmt.Translator.from_preset(preset).fit(PAIRS, epochs=0, verbose=0)
@@ -97,6 +105,38 @@ def test_monolingual_text_is_back_translated_once_and_tagged(tmp_path, monkeypat
     assert sum(e == f"{BACK_TRANSLATED} {sources[f]}" for e, f in made) > 0.6 * len(sources)
     monkeypatch.setattr(back_translation, "_opposite", None)
     small.assert_same_weights(fit()[0], weights)
+
+
+def test_fit_checks_its_input_first_and_back_translates_no_validation_target(monkeypatch):
+    def noted(translator, pairs, text, folder, **budget):
+        raise InterruptedError(list(text), budget["batch_size"])
+
+    monkeypatch.setattr(back_translation, "_back_translations", noted)
+    model, text = small.task("rctm1", PAIRS), ["èjì", "àrún"]
+    with pytest.raises(InterruptedError) as stop:
+        model.fit(PAIRS, batch_size=4, validation_data=[("two", "èjì")], monolingual=text)
+    assert stop.value.args == (["àrún"], 4)
+    with pytest.raises(ValueError, match="2 sources but 1 target"):
+        model.fit(PAIRS, validation_data=(["one", "two"], ["èjì"]), monolingual=text)
+    with pytest.raises(TypeError, match="use read_text"):
+        model.fit(PAIRS, monolingual="news.yo")
+
+
+def test_monolingual_text_that_comes_to_nothing_is_not_dropped_in_silence(monkeypatch):
+    monkeypatch.setattr(back_translation, "_back_translations", lambda *_, **__: [])
+    with pytest.warns(UserWarning, match="No back-translation is usable"):
+        small.task("rctm1", PAIRS).fit(PAIRS, epochs=0, monolingual=["èjì"], verbose=0)
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_the_opposite_model_is_fine_tuned_only_if_it_has_the_weights(is_shared, tmp_path):
+    small.task("attention", PAIRS, shared_vocabulary=is_shared).save_to_preset(tmp_path)
+    model = kerasmt.Translator.from_preset(tmp_path)
+    model.backbone.enable_lora(2)
+    opposite = back_translation._opposite(model, PAIRS.reversed())
+    assert opposite.trainer.recipe.is_fine_tuning == is_shared
+    if is_shared:
+        small.assert_same_weights(opposite.get_weights(), model.get_weights())
 
 
 @pytest.mark.tensorflow
@@ -147,3 +187,17 @@ def test_the_command_transfers_reports_and_resumes(preset, tmp_path, capsys, mon
     assert metadata["task_options"]["languages"] == ["en", "yo"]
     assert run(line.split()) != 0
     assert "other settings: monolingual" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("pairs", "tag"), [(PAIRS, "yo"), (small.counting(320), "fr")])
+def test_the_subwords_decide_for_a_parent_without_languages(
+    preset, pairs, tag, tmp_path, monkeypatch, capsys
+):
+    started = []
+    monkeypatch.setattr(TrainingRun, "start_or_resume", lambda run, *_, **__: started.append(run))
+    monkeypatch.chdir(tmp_path)
+    small.write_pairs(tmp_path / "pairs.tsv", pairs)
+    line = f"train --languages en {tag} --train pairs.tsv --output run --patience 2 --from"
+    run([*line.split(), str(preset)])
+    assert [each.settings["start_from"] for each in started] == [["en", "yo"]] * (tag == "yo")
+    assert ("--patience needs --validation" in capsys.readouterr().err) == (tag == "fr")
