@@ -52,18 +52,25 @@ def _carry_weights_over(parent: kerasmt.Translator, model: kerasmt.Translator) -
 
 
 def _for_a_gpu(model: str, **options: Any) -> Design:
-    return Design(model, options | {"dropout": 0.1}, "ScheduledAdam", 0.002, 0.5, 32_768, 16_000)
+    options |= {"embedding_dim": 384, "dropout": 0.05}
+    return Design(model, options, "ScheduledMuon", 0.002, 0.7, 32_768, 16_000)
 
 
 _WIDE: dict[str, Any] = {"embedding_dim": 384, "hidden_dim": 384}
 _TODAYS = Design(options=_WIDE | {"num_encoder_layers": 2})
-_SSRU = _for_a_gpu("transformer", **_WIDE, num_layers=6, num_decoder_layers=2, decoder="recurrent")
 DESIGNS = {
     "gru-wide-2+1": _TODAYS,
     "gru-wide-2+1-more-distilled": replace(_TODAYS, shares={"distilled": 800}),
     "gru-wide-2+1-more-tatoeba": replace(_TODAYS, shares={"tatoeba": 600}),
     "gru-wide-3+1": Design(options=_WIDE | {"num_encoder_layers": 3}),
-    "ssru-6+2": _SSRU,
-    "ssru-6+2-muon": replace(_SSRU, optimizer="ScheduledMuon"),
-    "cho": _for_a_gpu("cho", embedding_dim=384, hidden_dim=1000),
+    "ssru-6+2": _for_a_gpu(
+        "transformer",
+        hidden_dim=384,
+        intermediate_dim=1152,  # so that a preset stays under 22 MB
+        num_heads=6,
+        num_layers=6,
+        num_decoder_layers=2,
+        decoder="recurrent",
+    ),
+    "cho": _for_a_gpu("cho", hidden_dim=768),
 }
