@@ -20,7 +20,6 @@ from kerasmt.prose.results import Draft
 Teacher = Callable[[list[str]], Iterable[str]]
 
 SENTENCES_IN_A_SHARD = 2000
-_CHARACTER_RATIO = 2
 
 
 def _paths(folder: Path) -> list[Path]:
@@ -47,14 +46,6 @@ def new_shards(folder: Path, teacher: Teacher, sentences: Iterable[str]) -> Iter
         number = max((int(path.stem) for path in _paths(folder)), default=-1) + 1
         atomic.write_text(folder / f"{number:05}.json", shard)
         yield sources
-
-
-def _is_sound(source: str, target: str) -> bool:
-    """`doubts` counts bytes, of which a good Hindi or Thai sentence has thrice an English one's."""
-    shorter, longer = sorted(len(text.strip()) for text in (source, target))
-    excused = ("too short", "too long") if longer < _CHARACTER_RATIO * shorter else ()
-    found = doubts(source, Draft(target))
-    return target != source and all(doubt.startswith(excused) for doubt in found)
 
 
 def distil(
@@ -93,5 +84,5 @@ def distil(
     return ParallelCorpus(
         (source, target)
         for source, target in read_shards(Path(folder))
-        if source in sentences and _is_sound(source, target)
+        if source in sentences and target != source and not any(doubts(source, Draft(target)))
     )

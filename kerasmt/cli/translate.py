@@ -86,8 +86,8 @@ def translate(
     from kerasmt.documents.translating import FileTranslator
     from kerasmt.prose.glossary import Glossary
 
-    if not sample and (num_samples, temperature, top_k, top_p) != (None, 1.0, None, None):
-        raise ValueError("--num-samples, --temperature, --top-k and --top-p need --sample.")
+    if not sample and (temperature != 1 or {num_samples, top_k, top_p, seed} != {None}):
+        raise ValueError("--num-samples, --temperature, --top-k, --top-p and --seed need --sample.")
     given = {
         "beam_size": beam_size,
         "length_penalty": length_penalty,
@@ -111,6 +111,8 @@ def translate(
         raise ValueError(
             "--file and --output go together, without TEXT, --json, --prefix or --raw."
         )
+    if str(output) == "-":
+        raise ValueError("--output names a file. Text on standard input is printed without it.")
     if overwrite and not file:
         raise ValueError("--overwrite is for the output of --file.")
     if file and (not glossary or holds_sheets(file)):

@@ -3,14 +3,23 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 from kerasmt.corpora.errors import excerpt
 from kerasmt.prose import numbers
 from kerasmt.prose.results import Draft, Model, Translation
 from kerasmt.prose.sentences import split_sentences
 
 _STUTTER = re.compile(r"([^\s\d]{1,8}?)\1{3}|\b(\w++)\W++\2\W++\2\b")
+_WORDS = regex.compile(r"\p{Han}")
+_SYLLABLES = regex.compile(r"[\p{Hangul}\p{Hiragana}\p{Katakana}\p{Ethiopic}]")
 _LENGTH_RATIO = 2.2
-_SLACK = 12  # bytes, so that "Hi." may become "Bonjour à tous."
+_SLACK = 12  # letters, so that "Hi." may become "Bonjour à tous."
+
+
+def _letters(text: str) -> int:
+    """A character of Chinese, Japanese, Korean or Ethiopic says as much as several letters."""
+    return len(text) + 2 * len(_WORDS.findall(text)) + len(_SYLLABLES.findall(text))
 
 
 def _repeats(text: str) -> int:
@@ -25,8 +34,7 @@ def doubts(source: str, draft: Draft) -> Iterator[str]:
     excess = _repeats(draft.text) - 2 - len(source.split()) // 8
     if excess > 0 and excess > 2 * _repeats(source):
         yield "repeating: the translation repeats itself."
-    # Bytes compare better than characters between scripts.
-    sizes = [len(text.encode(errors="replace")) + _SLACK for text in (source, draft.text)]
+    sizes = [_letters(text) + _SLACK for text in (source, draft.text)]
     if sizes[0] > _LENGTH_RATIO * sizes[1] or (source.strip() and not draft.text.strip()):
         yield "too short: the translation is far shorter than its source."
     elif sizes[1] > _LENGTH_RATIO * sizes[0]:

@@ -1,5 +1,6 @@
 """The languages that are served, and the translator for each pair of them."""
 
+import re
 from collections.abc import Iterable
 
 from kerasmt.corpora.errors import excerpt
@@ -46,8 +47,10 @@ class Pairs:
     def tag(self, code: str) -> str:
         """The server's own spelling of a client's code."""
         folded = code.lower().replace("_", "-")
-        if tag := self._tags.get(folded) or self._tags.get(_ALIASES.get(folded, "")):
-            return tag
+        without_region = re.sub(r"-(?:[a-z]{2}|\d{3})$", "", folded)
+        for spelling in (folded, _ALIASES.get(folded, ""), without_region):
+            if spelling in self._tags:
+                return self._tags[spelling]
         served = ", ".join(self._tags.values())
         raise ValueError(f"{excerpt(code)} is not supported. The languages are {served}.")
 

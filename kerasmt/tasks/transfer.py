@@ -40,7 +40,10 @@ def suitable_parent(preset: str | os.PathLike[str], languages: tuple[str, str] |
 def _new_tokenizer(old: Subwords, sides: Sequence[Sequence[str]], size: int | None) -> Tokenizer:
     texts = [text for side in sides if not suits(old, side) for text in side]
     suited = round(_PIECES_FOR_THE_ROOT_OF_CHARACTERS * sum(map(len, texts)) ** 0.5)
-    count = min(suited, _MOST_NEW_PIECES) if size is None else size - old.vocabulary_size()
+    letters = len({*"".join(texts)} - {*old.get_vocabulary()})
+    count = (
+        letters + min(suited, _MOST_NEW_PIECES) if size is None else size - old.vocabulary_size()
+    )
     if count < 0:
         raise ValueError(
             f"vocabulary_size must leave room for the preset's {old.vocabulary_size():,}."

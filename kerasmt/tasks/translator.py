@@ -234,7 +234,8 @@ class Translator(Translating, Task):
     def _after_validation(self, corpus: Any, run: Run, callbacks: Any) -> None:
         if run.step < _FEWEST_STEPS_TO_TUNE or run.diverged:
             return
-        if self.history.history.get("val_perplexity", [0])[-1] > WEAK_PERPLEXITY:
+        is_weak = self.history.history.get("val_perplexity", [0])[-1] > WEAK_PERPLEXITY
+        if is_weak or self.no_repeat_ngram_size or self.length_penalty != 1:  # those are stale now
             tune_search(self, corpus)
             for callback in listed(callbacks):
                 if isinstance(callback, BestPreset) and self._writes_files():

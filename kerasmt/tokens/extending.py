@@ -79,15 +79,15 @@ def _with_pieces(tokenizer: Subwords, pieces: list[str]) -> Subwords:
 
 
 def extended(tokenizer: Subwords, texts: Sequence[str], count: int) -> Subwords:
-    """With the letters of `texts` that it lacks, and up to `count` new pieces of their words."""
+    """With up to `count` more pieces: the letters of `texts` that it lacks, and then merges."""
     known, text = set(tokenizer.get_vocabulary()), " ".join(normalized(texts, tokenizer.lowercase))
     characters = Counter(regex.findall(r"[\p{L}\p{M}\p{P}]", text))
     new = [each for each, uses in characters.most_common() if uses > 1 and each not in known]
-    tokenizer = _with_pieces(tokenizer, new)
+    tokenizer = _with_pieces(tokenizer, new := new[:count])
 
     counts = Counter(_WORD.findall(f" {text}"))
     spelt = (tokenizer.ids_within(space + word) for space, word in counts)
     pieces = tokenizer.pieces
     words = [pieces.id_to_piece([at for at in ids if not pieces.is_byte(at)]) for ids in spelt]
     merges = (piece for piece in _merges(words, list(counts.values())) if piece not in known)
-    return _with_pieces(tokenizer, list(dict.fromkeys(itertools.islice(merges, count))))
+    return _with_pieces(tokenizer, list(dict.fromkeys(itertools.islice(merges, count - len(new)))))

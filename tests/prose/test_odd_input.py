@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.fuzz import FORMATS, PIECES, StandIn, through_a_file
+from kerasmt.prose import Draft, checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -26,3 +27,18 @@ def test_any_file_is_translated_or_refused(text, answer, suffix):
 def test_a_long_run_of_one_thing_comes_back(unit):
     text = f"Introduction{unit * 100_000}1"
     assert StandIn().translate(text).startswith("Introduction")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "सरकार ने अभी तक स्कूलों के नए बजट पर कोई निर्णय नहीं लिया है।",
+        "政府尚未就学校的新预算作出决定。",
+        "Правительство ещё не приняло решения о новом бюджете школ.",
+        "정부는 학교의 새 예산을 아직 결정하지 않았습니다.",
+    ],
+)
+def test_a_sound_draft_in_another_script_is_not_out_of_size(draft):
+    source = "The government has not yet decided on the new budget for schools."
+    assert not list(checks.doubts(source, Draft(draft)))
+    assert list(checks.doubts(source, Draft(draft[:2])))

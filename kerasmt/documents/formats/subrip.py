@@ -13,6 +13,9 @@ _TIMES = "00:00:01,000 --> 00:00:02,500"
 def _parsed(text: str, name: str) -> list[Any]:
     import srt
 
+    # The library's pattern takes time that grows with the square of a run of digits.
+    if digits := re.search(r"(?<!\d)\d{200}", text):
+        raise not_a_cue(name, text, digits.start(), _TIMES)
     try:
         cues = list(srt.parse(f"{text}\n"))
     except srt.SRTParseError as error:
