@@ -103,8 +103,8 @@ def transferred(
         backbone = type(parent).from_config(config)
     of_the_source = getattr(getattr(backbone, "source_embedding", None), "table", None)
     for weight, value in zip(backbone.weights, parent.get_weights(), strict=True):
-        side = int(weight is not of_the_source)
+        at = int(weight is not of_the_source)
         is_longer = weight.shape != value.shape
-        weight.assign(_carried(value, weight.numpy(), old[side], new[side]) if is_longer else value)
+        weight.assign(_carried(value, weight.numpy(), old[at], new[at]) if is_longer else value)
     backbone.provenance = parent.provenance | {NEW_LANGUAGE: "true"}
     return backbone, preprocessor
