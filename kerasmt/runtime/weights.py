@@ -22,8 +22,9 @@ def stored_array(file: Any, name: str) -> np.ndarray:
     return file[f"int8/{name}"][()] * file[f"scales/{name}"][()]
 
 
-def exported_forms(array: np.ndarray, transposed: bool) -> list[bytes]:
+def exported_forms(array: np.ndarray, shape: list[int], transposed: bool) -> list[bytes]:
     """The runs of bytes that an int8 export has for one weight."""
+    array = array.reshape(shape)
     forms = in_seven_bits(array.T if transposed else array) if array.ndim > 1 else (array,)
     return [form.tobytes() for form in forms]
 
@@ -39,7 +40,7 @@ def from_preset(path: Path, layout: list[dict[str, Any]]) -> bytes:
             for weight in layout
             for run in zip(
                 weight["offsets"],
-                exported_forms(stored_array(file, weight["name"]), weight["transposed"]),
+                exported_forms(stored_array(file, weight["name"]), **weight["form"]),
                 strict=True,
             )
         ]

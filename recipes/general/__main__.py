@@ -2,7 +2,7 @@
 
     python -m recipes.general --words 15_000_000 --steps 30_000 [--reverse] [--english FILE ...]
 
-The designs for a CPU start from the zoo's preset, and those for a GPU from nothing. Either backend
+The design "further" starts from the zoo's preset, and the others from nothing. Either backend
 will do. A run's folder gets the best model so far, as a preset, and a curve of BLEU by tokens. With
 neither --steps nor --minutes, it only distils. To race designs, give each the same --minutes.
 """
@@ -18,6 +18,7 @@ from kerasmt.saving import zoo
 from recipes.general.designs import DESIGNS
 from recipes.general.distilling import default_english, distil
 from recipes.general.folders import languages_of, run_folder
+from recipes.general.mixes import mixed
 from recipes.general.record import read_recipe, write_recipe
 from recipes.general.validation import Curve
 
@@ -34,10 +35,10 @@ def train(options: argparse.Namespace) -> None:
     # More steps extend a run, and its text must stay as it was.
     first = {
         "pairs": steps * design.batch_tokens // TOKENS_IN_A_PAIR,
-        "earlier": [] if design.subwords else read_recipe(zoo.ZOO / name),
+        "earlier": [] if design.model else read_recipe(zoo.ZOO / name),
     }
     first = remembered(folder / "start.json", lambda: first)
-    pairs = design.text(options.words, first["pairs"], options.reverse)
+    pairs = mixed(options.words, first["pairs"], options.reverse)
 
     model = design.build(pairs, name, seed=len(first["earlier"]))
     model.languages = languages
@@ -71,6 +72,7 @@ def main() -> None:
     )
     parser.add_argument("--words", type=int, required=True, help="English words to distil.")
     parser.add_argument("--english", type=Path, nargs="+", help="Files of one sentence a line.")
+    parser.add_argument("--teacher", choices=("t5-small", "t5-base"), default="t5-small")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--steps", type=int)
     budget.add_argument("--minutes", type=float)
@@ -81,7 +83,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.steps is not None and (options.steps <= 0 or options.steps % options.stage):
         parser.error(f"--steps must be a multiple of {options.stage}")
-    distil(options.english or default_english(), options.words)
+    distil(options.english or default_english(), options.words, options.teacher)
     if options.steps or options.minutes:
         train(options)
 

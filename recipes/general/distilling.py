@@ -50,13 +50,14 @@ def _in_order(files: Sequence[Path]) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines()
 
 
-def distil(files: Sequence[Path], words: int) -> None:
+def distil(files: Sequence[Path], words: int, teacher_name: str) -> None:
     """Translate the most useful sentences, until the shards hold this many words."""
     if (count := sum(len(source.split()) for source, _ in read_shards(SHARDS))) >= words:
         return
     from recipes.general.teacher import Teacher  # only this step needs its libraries
 
-    for sources in new_shards(SHARDS, Teacher(FOLDER / "teacher", _peoples(1)), _in_order(files)):
+    teacher = Teacher(f"google-t5/{teacher_name}", FOLDER / teacher_name / "model", _peoples(1))
+    for sources in new_shards(SHARDS, teacher, _in_order(files)):
         count += sum(len(source.split()) for source in sources)
         print(f"{count:,} of {words:,} words are translated.", flush=True)
         if count >= words:

@@ -5,9 +5,12 @@
 They are an int8 export without `weights.bin`, which the runtime makes from the preset's weights.
 """
 
+import itertools
 import json
+import math
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,14 @@ import h5py
 import kerasmt
 from kerasmt._support import atomic
 from kerasmt.runtime import folder, weights
+
+
+def _forms(shape: tuple[int, ...]) -> Iterator[dict[str, Any]]:
+    """How an export may hold a weight. It joins attention's heads to the axis before or after."""
+    if len(shape) == 1:
+        yield {"shape": shape, "transposed": False}
+    for cut, transposed in itertools.product(range(1, len(shape)), (False, True)):
+        yield {"shape": (math.prod(shape[:cut]), -1), "transposed": transposed}
 
 
 def _layout(path: Path, exported: bytes) -> list[dict[str, Any]]:
@@ -27,10 +38,10 @@ def _layout(path: Path, exported: bytes) -> list[dict[str, Any]]:
         stored = (name for name in names if isinstance(file[name], h5py.Dataset))
         for name in (n.removeprefix("int8/") for n in stored if not n.startswith("scales/")):
             array = weights.stored_array(file, name)
-            for transposed in (False, True)[: array.ndim]:
-                offsets = list(map(exported.find, weights.exported_forms(array, transposed)))
+            for form in _forms(array.shape):
+                offsets = list(map(exported.find, weights.exported_forms(array, **form)))
                 if min(offsets) >= 0:
-                    layout.append({"name": name, "transposed": transposed, "offsets": offsets})
+                    layout.append({"name": name, "form": form, "offsets": offsets})
     if weights.from_preset(path, layout) != exported:
         raise ValueError(f"The export has weights that are not simply those of {path}.")
     return layout

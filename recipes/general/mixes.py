@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from kerasmt import ParallelCorpus
 from kerasmt.corpora.storage import Pair
@@ -11,22 +11,22 @@ from recipes.general.distilling import distilled
 from recipes.general.formulas import formulas, people
 from recipes.general.repairs import in_one_style
 
-# Of a thousand pairs. Tatoeba's and the messages are short, so half of the tokens are distilled.
-SHARES = {
-    "distilled": 340,
-    "tatoeba": 310,
-    "europarl": 90,
-    "software": 110,
+# Of a thousand pairs.
+_SHARES = {
+    "distilled": 500,
+    "europarl": 150,
+    "tatoeba": 125,
+    "software": 90,
     "docs": 30,
-    "wiktionary": 30,
-    "books": 20,
-    "dialogue": 20,
-    "web": 16,
-    "formulas": 12,
-    "law": 8,
-    "geneval": 6,
-    "diabla": 5,
-    "pud": 2,
+    "books": 25,
+    "dialogue": 25,
+    "wiktionary": 15,
+    "law": 15,
+    "web": 12,
+    "formulas": 6,
+    "geneval": 3,
+    "diabla": 2,
+    "pud": 1,
     "storybooks": 1,
 }
 
@@ -41,14 +41,14 @@ def _corpus(name: str, words: int) -> ParallelCorpus:
     return distilled(words) if name == "distilled" else text.prepared(name)
 
 
-def mixed(shares: Mapping[str, int], words: int, count: int, reverse: bool) -> ParallelCorpus:
+def mixed(words: int, count: int, reverse: bool) -> ParallelCorpus:
     """About `count` pairs. A corpus too large for its share is sampled, and a small one repeats."""
-    total = sum(shares.values())
+    total = sum(_SHARES.values())
     parts = [
         _corpus(name, words).sample(max(count * share // total, 1), seed=words)
-        for name, share in shares.items()
+        for name, share in _SHARES.items()
     ]
-    pairs = ParallelCorpus.mixed(parts, list(shares.values()))
+    pairs = ParallelCorpus.mixed(parts, list(_SHARES.values()))
     if reverse:  # French is read in every style, and written in one
         return pairs.reversed()
     return ParallelCorpus((english, in_one_style(french)) for english, french in pairs)

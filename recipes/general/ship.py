@@ -24,7 +24,7 @@ from recipes.tatoeba.cards import EXAMPLES, LANGUAGES, stored_scores
 
 SETS = {"news": "newstest2012", "tatoeba": "Tatoeba test", "messages": "Messages"}
 PROVENANCE = {
-    "credit": "Distilled from Google's t5-small (Apache 2.0) on English news, Wikipedia and "
+    "credit": "Distilled from Google's t5-base (Apache 2.0) on English news, Wikipedia and "
     "everyday text, and trained on Europarl, Tatoeba, Wiktionary and people's translations of "
     "software, manuals, books and laws. kerasmt's recipes/general/DATA.md gives makers and terms.",
     "licence": "CC BY-SA 4.0",

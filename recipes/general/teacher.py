@@ -12,7 +12,6 @@ from sentencepiece import SentencePieceProcessor
 from kerasmt._support import atomic
 from recipes.general.repairs import UNKNOWN
 
-NAME = "google-t5/t5-small"
 _PROMPT = "translate English to French: "
 _SENTENCES_IN_A_BATCH = 96
 _RAREST_PIECE = 5
@@ -24,11 +23,11 @@ class Teacher:
     Leaving out T5's German and Romanian pieces saves a fifth of the time.
     """
 
-    def __init__(self, folder: Path, french: Iterable[str]) -> None:
-        self._pieces = SentencePieceProcessor(model_file=hf_hub_download(NAME, "spiece.model"))
+    def __init__(self, name: str, folder: Path, french: Iterable[str]) -> None:
+        self._pieces = SentencePieceProcessor(model_file=hf_hub_download(name, "spiece.model"))
         if not (folder / "vmap.txt").exists():
             with atomic.replacing_files(folder) as staged:
-                converter = ctranslate2.converters.TransformersConverter(NAME)
+                converter = ctranslate2.converters.TransformersConverter(name)
                 converter.convert(str(staged), quantization="int8", force=True)
                 (staged / "vmap.txt").write_text(self._vocabulary_map(french), encoding="utf-8")
         self._model = ctranslate2.Translator(
