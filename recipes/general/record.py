@@ -19,7 +19,7 @@ def training_time(runs: list[dict[str, Any]]) -> str:
     hours: dict[str, float] = defaultdict(float)
     for run in runs:
         hours[run["machine"]] += run["Hours"]
-    return " and ".join(f"{total:.1f} hours on {machine}" for machine, total in hours.items())
+    return " and ".join(f"{total:.2f} hours on {machine}" for machine, total in hours.items())
 
 
 def write_recipe(

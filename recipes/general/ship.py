@@ -1,4 +1,4 @@
-"""Put a run's best model in the zoo as `general_en_fr` or `general_fr_en`, with its card.
+"""Put a run's best model in the zoo with its card. Its design and languages give its name.
 
 python -m recipes.general.ship FOLDER
 """
@@ -15,6 +15,7 @@ import kerasmt
 from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from kerasmt.evaluation.references import ReferenceSet
+from kerasmt.runtime.folder import light_presets
 from kerasmt.saving.zoo import SCORES_FILE, ZOO
 from recipes.general import text
 from recipes.general.folders import FOLDER
@@ -39,6 +40,7 @@ HARD_EXAMPLES = {
     ],
     "fr": ["Il pleut des cordes.", "Le gardien a arrêté un penalty en seconde période."],
 }
+LIGHT = '\n`kerasmt.runtime.load("{name}")` runs it without TensorFlow.\n'
 CARD = Path(__file__).with_name("card.md").read_text(encoding="utf-8")
 
 
@@ -91,14 +93,15 @@ def card(name: str, model: Any, found: dict[str, Any], runs: list[dict[str, Any]
         f"words, as a share of that on those of 10 to 20. News has `{found['news'].signature}`."
     )
     recipe = (
-        f"It trained for {sum(run['steps'] for run in runs):,} steps in {len(runs)} runs, which "
+        f"It trained for {sum(run['steps'] for run in runs):,} steps, which "
         f"took {training_time(runs)} and covered "
         f"{sum(run['Millions of tokens'] for run in runs):,.0f} million target tokens. "
-        "`recipe.json` has each run's curve of BLEU by tokens. Each run starts from the preset "
-        "that the one before shipped, and the last was this one."
+        "`recipe.json` has the curve of BLEU by tokens, and `docs/general.md` has the method. "
+        "These commands train a model like it."
     )
     return CARD.format(
         name=name,
+        light=LIGHT.format(name=name) if name in light_presets() else "",
         source=LANGUAGES[source],
         target=LANGUAGES[target],
         backbone=type(model.backbone).__name__,
@@ -122,10 +125,12 @@ def main() -> None:
     run = parser.parse_args().run
     exact, runs = kerasmt.Translator.from_preset(run), read_recipe(run)
     assert exact.languages
-    name = "_".join(["general", *exact.languages])
+    is_light = not isinstance(exact.backbone, kerasmt.models.ChoEncoderDecoder)
+    name = "_".join(["general" if is_light else "cho_general", *exact.languages])
     exact.provenance, exact.prose = PROVENANCE, True
     exact.save_to_preset(ZOO / name, weights_dtype="int8")
-    add_graphs(ZOO / name)
+    if is_light:
+        add_graphs(ZOO / name)
 
     model = kerasmt.Translator.from_preset(name)
     found = {

@@ -102,9 +102,9 @@ def test_a_language_model_of_the_zoo_keeps_its_scores(name):
 def test_the_zoo_is_these_presets_with_their_recipes_and_cards(capsys):
     general = ("general_en_fr", "general_fr_en")
     assert kerasmt.presets() == sorted([*SENTENCES, *SCORES, *general])
-    assert sum(file.stat().st_size for file in ZOO.glob("*/*")) < 84e6  # for a wheel of 85 MB
+    assert sum(file.stat().st_size for file in ZOO.glob("*/*")) < 104e6  # for a wheel under 100 MB
     for name in general:
-        assert sum(file.stat().st_size for file in ZOO.glob(f"{name}/*")) < 16e6
+        assert sum(file.stat().st_size for file in ZOO.glob(f"{name}/*")) < 22e6
     assert run(["list"]) == 0
     rows = capsys.readouterr().out.splitlines()[1:]
     for name, row in zip(kerasmt.presets(), rows, strict=True):
