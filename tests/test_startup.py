@@ -27,6 +27,7 @@ def test_a_setting_that_cannot_work_is_named(name, value):
 def test_a_part_that_the_light_install_lacks_says_so(monkeypatch):
     monkeypatch.setattr(startup, "_is_light_install", lambda: True)
     monkeypatch.setitem(sys.modules, "kerasmt.rescoring.rescorer", None)
+    monkeypatch.delitem(vars(kerasmt), "Rescorer", raising=False)  # an earlier test may load it
     with pytest.raises(ModuleNotFoundError, match="Install all of kerasmt"):
         kerasmt.Rescorer({})
 

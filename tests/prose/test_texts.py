@@ -462,7 +462,10 @@ def test_the_users_own_patterns_are_protected():
         (Draft("La maison de ma sœur est très", 0.8, finished=False), ["unfinished"]),
         (Draft("La maison est de la de la de la de la de la.", 0.8), ["repeating"]),
         (Draft("La.", 0.8), ["too short"]),
-        (Draft(" ".join(map(chr, range(1072, 1104))) + " ÀÉÎÕÜ àéîõü", 0.8), ["too long"]),
+        (
+            Draft(" ".join(map(chr, range(1072, 1104))) + " ÀÉÎÕÜ àéîõü, puis il partit.", 0.8),
+            ["too long"],
+        ),
     ],
 )
 def test_doubts_are_named_and_lower_the_confidence(draft, doubts):

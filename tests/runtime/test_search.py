@@ -1,5 +1,6 @@
 """The runtime's search against the one in Keras, both over one table of probabilities."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from keras import ops
 
-from kerasmt.kernels.on_tensorflow import Graphs
+from kerasmt.kernels.on_tensorflow import Compiled
 from kerasmt.models.backbone import Starts
 from kerasmt.runtime.search import best_hypotheses
 from kerasmt.search import Decoder, SearchOptions, search_beams
@@ -23,7 +24,7 @@ def advanced(state, token_ids, constant, memory):
     return (3 * state + token_ids + constant + memory) % STATES
 
 
-@Graphs
+@partial(Compiled, backbones=[])
 def in_keras(table, start, log_prior, forced, limits, options, constraints):
     def step(token_ids, state, memory):
         memory = ops.repeat(memory, tf.size(token_ids) // tf.size(memory))
