@@ -30,6 +30,7 @@ _SYMBOL = regex.compile(
     r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]|(?<=\d)[⁰¹²³⁴-⁹]++"
 )
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W_]++|\b[a-z][A-Z]\w++")
+_BEFORE_A_NUMBER = re.compile(r"[<>≤≥]=?\s*[-−]?\d")
 _OTHER_ONES = re.compile(r"(?i)\b(?:an?|one|1)\b")
 _SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
 _GARBLED = 0.7  # the least likeness of a name to its misspelling
@@ -74,6 +75,9 @@ def _bare(text: str) -> str:
 def is_missing(part: Kept, sentence: str, draft: str) -> bool:
     """A name may lose its accents or gain a hyphen."""
     if part.kind == SYMBOL:
+        is_limit = _BEFORE_A_NUMBER.match(sentence, part.start)
+        if is_limit and not _BEFORE_A_NUMBER.search(draft):  # "18 ≥" is the opposite of "≥ 18"
+            return True
         return draft.count(part.text) < sentence.count(part.text, 0, part.end)
     words = re.findall(r"\w+", f"{_bare(draft)} {_bare(draft).replace('-', '')}")
     return _bare(part.text) not in words

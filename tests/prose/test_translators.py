@@ -208,3 +208,8 @@ def test_the_command_warns_with_the_line_and_translates_files(
     assert (tmp_path / "b.md").read_text().endswith(" note\n\n    the invoice\n")
     for wrong in ("--file a.md", "--raw --glossary terms.tsv Hi", "--n-best 2 --json Hi"):
         assert run(["translate", *wrong.split()]) == 1
+
+
+def test_a_limit_keeps_its_direction_or_gets_a_warning(general):
+    found = general.translate("Do not go beyond ≥ 18 without asking.", details=True)
+    assert "≥ 18" in found.text or "symbol lost" in found.warnings[0]

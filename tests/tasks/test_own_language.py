@@ -94,7 +94,7 @@ def test_monolingual_text_is_back_translated_once_and_tagged(tmp_path, monkeypat
             on_train_begin=lambda _: seen.extend(model.trainer.run.feed.data.source)
         )
         options = {"monolingual": text, "callbacks": [note, Resume(tmp_path)], "verbose": 0}
-        model.fit(PAIRS, epochs=8, **options)
+        model.fit(PAIRS, epochs=12, **options)
         return model.get_weights(), seen
 
     text = in_yoruba(60, seed=1)
