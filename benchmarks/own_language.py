@@ -1,15 +1,15 @@
 """What `start_from` and monolingual text gain on a few thousand pairs.
 
-    python -m benchmarks.own_language [--minutes 12] [--part test] [--only "en-ha transfer" ...]
+    python -m benchmarks.own_language [--part test] [--only "en-ha transfer" ...]
 
-Twelve minutes on two Zen 5 cores do about what 30 do on two Zen 3 cores. `KERASMT_DATA` must hold
-`mafand` and `multi30k`. Run it again to resume. Choose settings with `--part validation`.
+The budgets are in steps, so any processor or GPU will do. `KERASMT_DATA` must hold `mafand` and
+`multi30k`. Run it again to resume. Choose settings with `--part validation`.
 """
 
 import argparse
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sacrebleu import corpus_bleu, corpus_chrf
 
@@ -20,16 +20,25 @@ from recipes.general.text import data_folder
 
 FROM_NOTHING = {"shared_vocabulary": True, "prose": True}
 TRANSFER = {"start_from": "general_en_fr"}
-# The languages, the options of `from_corpus`, the time in budgets, and whether there is more text.
-WAYS: dict[str, tuple[str, dict[str, Any], int, bool]] = {
-    "en-ha from nothing": ("en ha", FROM_NOTHING, 1, False),
-    "en-ha transfer": ("en ha", TRANSFER, 1, False),
-    "en-ha transfer, twice the time": ("en ha", TRANSFER, 2, False),
-    "en-ha transfer and monolingual, twice the time": ("en ha", TRANSFER, 2, True),
-    "ha-en from nothing": ("ha en", FROM_NOTHING, 1, False),
-    "ha-en transfer": ("ha en", TRANSFER, 1, False),
-    "en-de from nothing": ("en de", FROM_NOTHING, 1, False),
-    "en-de transfer": ("en de", TRANSFER, 1, False),
+STEPS_IN_AN_EPOCH = 200
+
+
+class Way(NamedTuple):
+    options: dict[str, Any]
+    steps: int
+    monolingual: bool = False
+
+
+# Each has the steps that half an hour holds on two Zen 3 cores. German's batches are half as large.
+WAYS = {
+    "en-ha from nothing": Way(FROM_NOTHING, 9000),
+    "en-ha transfer": Way(TRANSFER, 1800),
+    "en-ha transfer, twice the time": Way(TRANSFER, 3600),
+    "en-ha transfer and monolingual, twice the time": Way(TRANSFER, 2200, monolingual=True),
+    "ha-en from nothing": Way(FROM_NOTHING, 9000),
+    "ha-en transfer": Way(TRANSFER, 1800),
+    "en-de from nothing": Way(FROM_NOTHING, 16000),
+    "en-de transfer": Way(TRANSFER, 3200),
 }
 
 
@@ -43,25 +52,21 @@ def parts(source: str, target: str) -> dict[str, kerasmt.ParallelCorpus]:
     return {part: pairs.reversed() if source == "ha" else pairs for part, pairs in found.items()}
 
 
-def trained(way: str, minutes: float, folder: Path) -> kerasmt.Translator:
-    languages, options, budgets, has_text = WAYS[way]
-    source, target = languages.split()
+def measure(name: str, folder: Path, part: str) -> dict[str, float]:
+    way, (source, target) = WAYS[name], name.split()[0].split("-")
     data = parts(source, target)
-    train, validation = data["train"], data["validation"].sample(300)
-    model = kerasmt.Translator.from_corpus(train, languages=(source, target), seed=0, **options)
+    train, test = data["train"], data[part]
+    text = kerasmt.read_text(data_folder() / "mafand/news.hau.gz") if way.monolingual else None
+    model = kerasmt.Translator.from_corpus(train, languages=(source, target), seed=0, **way.options)
     model.fit(
         train,
-        validation_data=validation,
-        minutes=budgets * minutes,
-        monolingual=kerasmt.read_text(data_folder() / "mafand/news.hau.gz") if has_text else None,
+        validation_data=data["validation"].sample(300),
+        epochs=way.steps // STEPS_IN_AN_EPOCH,
+        steps_per_epoch=STEPS_IN_AN_EPOCH,
+        monolingual=text,
         callbacks=[kerasmt.callbacks.Resume(folder)],
         verbose=2,
     )
-    return model
-
-
-def measure(way: str, minutes: float, folder: Path, part: str) -> dict[str, float]:
-    model, test = trained(way, minutes, folder), parts(*WAYS[way][0].split())[part]
     found = ReferenceSet.of(test).translations(model)
     bleu, chrf = corpus_bleu(found, [test.targets]), corpus_chrf(found, [test.targets])
     return {"BLEU": bleu.score, "chrF": chrf.score, "Length": bleu.sys_len / bleu.ref_len}
@@ -71,15 +76,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--minutes", type=float, default=12)
     parser.add_argument("--part", choices=("validation", "test"), default="test")
     parser.add_argument("--only", nargs="+", choices=WAYS, default=WAYS)
     options = parser.parse_args()
     rows = {}
-    for way in options.only:
-        folder = Path("runs/own_language") / f"{way}, {options.minutes:g} minutes"
-        run = functools.partial(measure, way, options.minutes, folder, options.part)
-        rows[way] = remembered(folder / f"{options.part}.json", run)
+    for name in options.only:
+        folder = Path("runs/own_language", name)
+        run = functools.partial(measure, name, folder, options.part)
+        rows[name] = remembered(folder / f"{options.part}.json", run)
     print(markdown("Way", rows, 2))
 
 

@@ -11,12 +11,20 @@ import argparse
 import json
 
 from benchmarks.runs import markdown
-from benchmarks.speed import against_joeynmt, against_release, growth, training, translating
+from benchmarks.speed import (
+    against_joeynmt,
+    against_pytorch,
+    against_release,
+    growth,
+    training,
+    translating,
+)
 from benchmarks.speed.rounds import processor
 from kerasmt.training.backend import BackendDevices
 
 MEASURES = {
-    "cho": training.cho,
+    "cho": against_pytorch.cho,
+    "general": against_pytorch.general,
     "models": training.models,
     "class-factored": training.class_factored,
     "pipeline": training.pipeline,

@@ -1,5 +1,7 @@
 """Timing `fit` in real target tokens a second, and counting the arithmetic that it needs."""
 
+import contextlib
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -7,66 +9,83 @@ from unittest import mock
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
 from benchmarks.speed.rounds import timed
+from kerasmt.kernels.tensors import ON_TENSORFLOW
 from kerasmt.search import target_log_probs
+from kerasmt.tokens.batches import Batch
+from kerasmt.training.run import Run
 
 STEPS = 12
-_SENTENCES_TO_COUNT = 4  # of each batch
 
 
-class _Stopwatch(keras.callbacks.Callback):
-    """Leaves out the tokenizing, which a run does once and the peers do not do."""
+class FitTimer(keras.callbacks.Callback):
+    """Each call runs `fit` on the same `batches`, and returns the target tokens a second.
+
+    The time leaves out tokenizing, which a run does once and the peers do not do.
+    """
+
+    def __init__(self, model: Any, text: Any, steps: int = STEPS, **options: Any) -> None:
+        super().__init__()
+        # A first epoch would carry on from the last call's batches, and a second does not.
+        self._options = {"x": text, "steps_per_epoch": steps, "initial_epoch": 1, "epochs": 2}
+        self._options |= options
+        self._task = model
+        self.batches = self._fit()
+        self.tokens = int(sum(batch["mask"].sum() for batch in self.batches))
+
+    def __call__(self) -> float:
+        np.testing.assert_equal(self._fit(), self.batches)
+        return self.tokens / self._seconds
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self.start = time.perf_counter()
+        self._start = time.perf_counter()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self.seconds = time.perf_counter() - self.start
+        self._seconds = time.perf_counter() - self._start
+
+    def _fit(self) -> list[Batch]:
+        with mock.patch.object(Run, "advance", autospec=True, side_effect=Run.advance) as advance:
+            self._task.fit(callbacks=[self], verbose=0, **self._options)
+        return [call.args[-1] for call in advance.call_args_list]
 
 
-def timed_batches(model: Any, text: Any) -> list[dict[str, Any]]:
-    """What each `fit` of `STEPS` steps will see."""
-    batches = model._training_batches(model._tokenized(model._as_corpus(text)), None, None, True)
-    return [batches.batch(step) for step in range(STEPS)]
+def multiply_adds_a_token(model: Any, batches: list[Batch]) -> float:
+    """The products for one pair of the mean lengths, times three passes for training."""
+    backend, total = keras.src.backend.numpy, 0
+    matmul, einsum = backend.matmul, backend.einsum
 
-
-def fit_timer(model: Any, text: Any) -> Callable[[], float]:
-    tokens = float(sum(batch["mask"].sum() for batch in timed_batches(model, text)))
-
-    def tokens_a_second() -> float:
-        watch = _Stopwatch()
-        model.fit(text, steps_per_epoch=STEPS, callbacks=[watch], verbose=0)
-        return tokens / watch.seconds
-
-    return tokens_a_second
-
-
-def multiply_adds_a_token(model: Any, batches: list[dict[str, Any]]) -> float:
-    """The matrix products of sentences without padding, times three passes for training."""
-    products, total, tokens = keras.src.backend.numpy, 0.0, 0.0
-    matmul = products.matmul
-
-    def counting(left: Any, right: Any) -> Any:
+    def counted_matmul(left: Any, right: Any) -> Any:
         nonlocal total
         product = matmul(left, right)
-        total += weight * np.prod(product.shape) * left.shape[-1]
+        total += math.prod(product.shape) * left.shape[-1]
         return product
 
-    with mock.patch.object(products, "matmul", counting):
-        for batch in batches:
-            real = np.flatnonzero(batch["mask"][:, 0])
-            weight = len(real) / len(real[:_SENTENCES_TO_COUNT])
-            for row in real[:_SENTENCES_TO_COUNT]:
-                rows = {name: batch[name][row] for name in batch if name.endswith("_ids")}
-                pair = {name: np.append(ids[ids > 0], ids[:1] * 0) for name, ids in rows.items()}
-                target_log_probs(model.backbone, {k: tf.constant([v]) for k, v in pair.items()})
-                tokens += weight * len(pair["target_ids"])
-    return 3 * total / tokens
+    def counted_einsum(equation: str, *operands: Any) -> Any:
+        nonlocal total
+        terms = zip(equation.partition("->")[0].split(","), operands, strict=True)
+        sizes = {axis: x.shape[at] for axes, x in terms for at, axis in enumerate(axes)}
+        total += math.prod(sizes.values())
+        return einsum(equation, *operands)
+
+    counted: dict[str, Any] = {"matmul": counted_matmul, "einsum": counted_einsum}
+    pair = {}
+    for side in (name for name in batches[0] if name.endswith("_ids")):
+        words = np.concatenate([(b[side][b["mask"][:, 0]] > 0).sum(1) for b in batches]).mean()
+        pair[side] = ops.convert_to_tensor([[2] * round(words) + [0]])
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch.multiple(backend, **counted))
+        if not ON_TENSORFLOW:
+            import jax
+
+            stack.enter_context(jax.disable_jit())  # or a loop's products would count once
+        target_log_probs(model.backbone, pair)
+    return 3 * total / pair["target_ids"].shape[1]
 
 
 def product_timer(policy: str, size: int = 3072) -> Callable[[], float]:
-    matrix = tf.cast(tf.random.normal((size, size)), keras.DTypePolicy(policy).compute_dtype)
-    seconds = timed(tf.matmul, matrix, matrix)
+    """Multiply-adds a second."""
+    matrix = ops.cast(keras.random.normal((size, size)), keras.DTypePolicy(policy).compute_dtype)
+    seconds = timed(lambda: float(ops.matmul(matrix, matrix)[0, 0]))
     return lambda: size**3 / seconds()

@@ -101,3 +101,20 @@ def scan(
         lambda time, *_: time < steps, body, (0, leaves, tf.TensorArray(dtype, steps))
     )
     return tree.pack_sequence_as(state, final), outputs.stack()
+
+
+def decayed_sums(keep: Tensor, added: Tensor) -> Tensor:
+    """c_t = keep_t * c_{t-1} + added_t along the second axis, from zero."""
+    if keras.config.backend() == "jax":  # a loop would launch a GPU's kernels for each word
+
+        def joined(early: Nested, late: Nested) -> Nested:
+            return [early[0] * late[0], early[1] * late[0] + late[1]]
+
+        return ops.associative_scan(joined, [keep, added], axis=1)[1]
+
+    def advance(cell: Tensor, now: list[Tensor]) -> tuple[Tensor, Tensor]:
+        cell = now[0] * cell + now[1]
+        return cell, cell
+
+    by_time = [ops.transpose(each, (1, 0, 2)) for each in (keep, added)]
+    return ops.transpose(scan(advance, ops.zeros_like(added[:, 0]), by_time)[1], (1, 0, 2))

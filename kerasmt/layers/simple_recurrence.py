@@ -4,7 +4,7 @@ from typing import Any
 
 from keras import ops
 
-from kerasmt.kernels.loops import scan
+from kerasmt.kernels.loops import decayed_sums
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer, dense
 
@@ -26,11 +26,5 @@ class SimplerRecurrentUnit(BuiltLayer):
         if cell is not None:
             cell = forget * cell + written
             return ops.relu(cell), cell
-
-        def advance(cell: Tensor, now: list[Tensor]) -> tuple[Tensor, Tensor]:
-            cell = now[0] * cell + now[1]
-            return cell, cell
-
-        by_time = [ops.transpose(each, (1, 0, 2)) for each in (forget, written)]
-        cell, cells = scan(advance, ops.zeros_like(written[:, 0]), by_time)
-        return ops.relu(ops.transpose(cells, (1, 0, 2))), cell[:, None]
+        cells = decayed_sums(forget, written)
+        return ops.relu(cells), cells[:, -1:]
