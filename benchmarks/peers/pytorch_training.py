@@ -101,7 +101,9 @@ class Transformer(Model):
         sizes = width, options["num_heads"], options["intermediate_dim"], dropout
         layer = nn.TransformerEncoderLayer(*sizes, batch_first=True, norm_first=True)
         layer.dropout = nn.Identity()  # ours has none between the feed-forward products
-        self.encoder = nn.TransformerEncoder(layer, options["num_layers"], nn.LayerNorm(width))
+        self.encoder = nn.TransformerEncoder(
+            layer, options["num_layers"], nn.LayerNorm(width), enable_nested_tensor=False
+        )
         depth = options["num_decoder_layers"]
         self.decoder = nn.ModuleList(RecurrentDecoderLayer(*sizes) for _ in range(depth))
         self.norm, self.scale = nn.LayerNorm(width), math.sqrt(width)

@@ -141,7 +141,8 @@ def train(
     from kerasmt.cli.training_run import TrainingRun
     from kerasmt.training.recipe import suitable_epochs
 
-    epochs = epochs or suitable_epochs(len(corpus), bool(preset) and not is_transfer, bool(minutes))
+    is_fine_tuning = bool(preset) and not is_transfer
+    epochs = epochs or suitable_epochs(len(corpus), bool(minutes), is_fine_tuning, is_transfer)
 
     def described(drawn_seed: int) -> str:
         return as_toml(context, options, epochs=epochs, seed=drawn_seed)

@@ -56,6 +56,8 @@ def _back_translations(
     say = print if budget["verbose"] else str
     say("Training a model of the opposite direction.")
     budget["minutes"] = minutes and minutes * _TO_TRAIN_THE_OPPOSITE
+    if steps := budget["steps_per_epoch"]:
+        budget["steps_per_epoch"] = max(round(steps * _TO_TRAIN_THE_OPPOSITE / SHARE_LEFT), 1)
     opposite.fit(pairs.reversed(), callbacks=[Resume(folder / "training")], **budget)
 
     def greedily(sentences: list[str]) -> list[str]:
@@ -76,7 +78,8 @@ def with_back_translations(
 ) -> ParallelCorpus:
     """The pairs, repeated to at least as many as those made of `text`, and those.
 
-    `budget` is `fit`'s `epochs`, `minutes`, `verbose` and batch size. A `Resume` keeps the work.
+    `budget` is `fit`'s `epochs`, `minutes`, `steps_per_epoch`, `verbose` and batch size.
+    A `Resume` keeps the work.
     """
     if translator.trainer.devices.has_workers:
         raise ValueError("monolingual needs one machine. Make the pairs with kerasmt.distil.")

@@ -60,6 +60,12 @@ def backbone_class(
     return model
 
 
+def target_tokens(preprocessor: Any, corpus: Any) -> float:
+    """About how many the corpus has, judged by a sample."""
+    lengths = preprocessor.target_tokenizer.encode(corpus.sample(1000).targets).lengths
+    return len(corpus) * (lengths.mean() + 1)
+
+
 def build_backbone(
     model: type[Backbone], options: dict[str, Any], tokens: float, seed: int
 ) -> Backbone:

@@ -188,11 +188,12 @@ class Task(keras_hub.models.Task):
         if monolingual is not None:
             budget = {"epochs": epochs, "minutes": minutes, "verbose": verbose}
             budget |= {"batch_size": batch_size, "batch_tokens": batch_tokens}
+            budget["steps_per_epoch"] = steps_per_epoch
             data, minutes = self._with_monolingual(data, monolingual, held_out, callbacks, **budget)
 
-        sizes, recipe = (batch_size, batch_tokens, steps_per_epoch), trainer.recipe
-        parts, sampling = recipe.gradient_accumulation_steps, recipe.subword_sampling
-        batching = Batching(*sizes, True, shuffle, self.seed, parts, sampling)
+        sizes = batch_size, batch_tokens, steps_per_epoch
+        parts = trainer.recipe.gradient_accumulation_steps
+        batching = Batching(*sizes, True, shuffle, self.seed, parts)
         feed = feed_of(self, data, batching, bool(verbose))
 
         run = Run(feed, steps_per_epoch, epochs, minutes, trainer.blank_state(feed), initial_epoch)

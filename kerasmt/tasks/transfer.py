@@ -11,14 +11,13 @@ from kerasmt.layers import ClassFactoredOutput
 from kerasmt.models.backbone import Backbone
 from kerasmt.saving import zoo
 from kerasmt.saving.preset import read_preset
-from kerasmt.tasks.building import seeded
+from kerasmt.tasks.building import seeded, target_tokens
 from kerasmt.text import Tokenizer, TranslatorPreprocessor
 from kerasmt.text.preprocessor import SAMPLE_SIZE, length_ratio
 from kerasmt.tokens.extending import extended, suits
 from kerasmt.tokens.subwords import Subwords
-from kerasmt.training.recipe import NEW_LANGUAGE
+from kerasmt.training.recipe import NEW_LANGUAGE, transfer_dropout
 
-_DROPOUT = 0.2
 _PIECES_FOR_THE_ROOT_OF_CHARACTERS = 1.5
 _MOST_NEW_PIECES = 8000
 
@@ -98,7 +97,8 @@ def transferred(
     for side, tokenizer in zip(("source", "target"), new, strict=True):
         config[f"{side}_vocabulary_size"] = tokenizer.vocabulary_size()
     if "dropout" in config or dropout is not None:
-        config["dropout"] = _DROPOUT if dropout is None else dropout
+        suited = transfer_dropout(target_tokens(preprocessor, corpus))
+        config["dropout"] = suited if dropout is None else dropout
     with seeded(seed):
         backbone = type(parent).from_config(config)
     of_the_source = getattr(getattr(backbone, "source_embedding", None), "table", None)

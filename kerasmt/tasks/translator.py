@@ -165,8 +165,7 @@ class Translator(Translating, Task):
             "source_vocabulary_size": preprocessor.source_tokenizer.vocabulary_size(),
             "target_vocabulary_size": preprocessor.target_tokenizer.vocabulary_size(),
         }
-        lengths = preprocessor.target_tokenizer.encode(corpus.sample(1000).targets).lengths
-        tokens = len(corpus) * (lengths.mean() + 1)
+        tokens = building.target_tokens(preprocessor, corpus)
         backbone = building.build_backbone(backbone_class, sizes | model_options, tokens, seed)
         translator = cls(backbone, preprocessor, seed=seed, dtype=dtype, languages=languages)
         translator.prose = preprocessor.source_tokenizer.prose

@@ -25,7 +25,6 @@ from kerasmt.tokens.batches import (
     trainable_rows,
     with_noise,
 )
-from kerasmt.tokens.sampling import SubwordSampling
 from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 from kerasmt.tokens.tokenizing import tokenize_corpus
 from kerasmt.training.devices import Devices
@@ -63,7 +62,6 @@ class Batching:
     shuffle: bool = False
     seed: int = 0
     parts: int = 1
-    subword_sampling: float = 0.0
 
     def __post_init__(self) -> None:
         if None not in (self.size, self.tokens):
@@ -89,9 +87,7 @@ class Batching:
         if not self.training:
             return None
         tokenizers: dict[str, Any] = preprocessor.tokenizers()
-        noise = noise_for(tokenizers, examples, rows)
-        share = self.subword_sampling
-        return SubwordSampling(tokenizers, share, noise) if share else noise
+        return noise_for(tokenizers, examples, rows)
 
 
 class CorpusFeed:

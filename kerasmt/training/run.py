@@ -34,7 +34,8 @@ def settled_epochs(
         check_count("epochs", epochs, least=0)
         return epochs
     if data.is_corpus and (minutes or epochs):
-        return suitable_epochs(max(len(data.source), 1), recipe.is_fine_tuning, bool(minutes))
+        examples = max(len(data.source), 1)
+        return suitable_epochs(examples, bool(minutes), recipe.is_fine_tuning, recipe.is_transfer)
     if epochs and not minutes:
         raise ValueError('epochs="auto" needs a corpus. Give a number for a pipeline.')
     return None if minutes else 1

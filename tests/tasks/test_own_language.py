@@ -48,7 +48,7 @@ def test_it_learns_tone_marks_composed_or_not_and_keeps_its_recipe(preset, tmp_p
     child = kerasmt.Translator.from_corpus(apart, start_from=preset, dropout=0.0, seed=0)
     assert child.target_tokenizer.encode(YORUBA.values()).lengths.tolist() == [1] * 5
     child.save(tmp_path / "child.keras")
-    assert keras.saving.load_model(tmp_path / "child.keras").trainer.recipe.subword_sampling > 0
+    assert keras.saving.load_model(tmp_path / "child.keras").trainer.recipe.is_transfer
     child.compile(learning_rate=0.02)
     child.fit(apart, epochs=8, batch_size=32, verbose=0)
     assert child.translate("three one") == unicodedata.normalize("NFC", "ẹ̀ta ọ̀kan")
@@ -120,6 +120,22 @@ def test_fit_checks_its_input_first_and_back_translates_no_validation_target(mon
         model.fit(PAIRS, validation_data=(["one", "two"], ["èjì"]), monolingual=text)
     with pytest.raises(TypeError, match="use read_text"):
         model.fit(PAIRS, monolingual="news.yo")
+
+
+def test_the_opposite_model_takes_half_the_steps(monkeypatch):
+    class Opposite:
+        def fit(self, pairs, **budget):
+            raise InterruptedError(budget["epochs"], budget["steps_per_epoch"])
+
+    monkeypatch.setattr(back_translation, "_opposite", lambda *_: Opposite())
+    with pytest.raises(InterruptedError) as stop:
+        small.task("rctm1", PAIRS).fit(PAIRS, epochs=3, steps_per_epoch=8, monolingual=["èjì"])
+    assert stop.value.args == (3, 4)
+
+
+def test_minutes_to_spare_do_not_go_to_learning_a_few_pairs_by_heart(preset):
+    child = kerasmt.Translator.from_corpus(PAIRS[:8], start_from=preset, seed=0)
+    assert len(child.fit(PAIRS[:8], minutes=10, verbose=0).epoch) == 30
 
 
 def test_monolingual_text_that_comes_to_nothing_is_not_dropped_in_silence(monkeypatch):

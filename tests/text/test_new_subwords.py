@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import kerasmt
 from kerasmt.tokens import extending
 from kerasmt.tokens.kinds import learn_tokenizer
-from kerasmt.tokens.sampling import SubwordSampling
 
 ENGLISH = kerasmt.datasets.phrasebook().train.sources[:500]
 OTHERS = [
@@ -57,17 +56,6 @@ def test_each_merge_is_the_commonest_pair_when_counted_afresh(counts):
         best = min(uses, key=lambda pair: (-uses[pair], pair))
         assert piece == "".join(best)
         words = [extending._merged(word, best) for word in words]
-
-
-@given(st.integers(0, 99))
-def test_sampled_subwords_spell_the_same_text_and_depend_on_the_seed_alone(seed):
-    _, new = old_and_new()
-    examples, rows = {"target_ids": new.encode([*ENGLISH[:20], *OTHERS, "🙂"])}, np.arange(27)
-    sampling = SubwordSampling({"target_ids": new}, 0.5, None)
-    found, again = (sampling(examples, rows, str(seed))["target_ids"] for _ in range(2))
-    assert new.decode(found.padded(rows)) == new.decode(examples["target_ids"].padded(rows))
-    assert found.values.tolist() == again.values.tolist()
-    assert len(found.values) > 1.2 * len(examples["target_ids"].values)
 
 
 def test_a_few_sentences_without_spaces_are_enough_to_tell():
