@@ -3,8 +3,6 @@
     python -m benchmarks.speed [--json] [--rounds N] [--only cho ...]
 
 The first run installs the peers in an environment of their own, in the user's cache folder.
-`joeynmt` trains that peer once for each processor, which takes most of an hour, and keeps it in
-`runs/joeynmt`. Our own side is always trained afresh.
 """
 
 import argparse
@@ -12,7 +10,6 @@ import json
 
 from benchmarks.runs import markdown
 from benchmarks.speed import (
-    against_joeynmt,
     against_pytorch,
     against_release,
     growth,
@@ -33,7 +30,6 @@ MEASURES = {
     "growth": growth.times,
     "memory": growth.memory,
     "release": against_release.compare,
-    "joeynmt": against_joeynmt.compare,
 }
 
 
