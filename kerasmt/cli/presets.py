@@ -14,4 +14,4 @@ def list_presets() -> None:
         scores = zoo.read_json(folder / zoo.SCORES_FILE)["tatoeba"]
         figures = [scores.get("bleu"), scores["word_perplexity"]]
         rows.append([name, f"{parameters:.1f} M", f"{megabytes:.1f} MB", *figures])
-    print(text_table(["preset", "weights", "size", "BLEU", "word perplexity"], rows))
+    print(text_table(["preset", "weights", "size", "Tatoeba BLEU", "word perplexity"], rows))

@@ -40,24 +40,26 @@ def serve(
         typer.Option(metavar="SOURCE TARGET", help="Those of a model that was saved without any."),
     ] = None,
     prose: Annotated[
-        bool, typer.Option("--prose", help="Take any text, even for a model saved without prose.")
-    ] = False,
+        bool,
+        typer.Option("--prose/--raw", help="Take any text, or give each to the model as it is."),
+    ] = True,
 ) -> None:
     """Serve a page, and the API that clients of LibreTranslate speak."""
     from kerasmt import server
 
     server.serve(
-        _translators(model or light_presets(), languages, prose),
+        _translators(model or light_presets(), languages),
         host,
         port,
         api_key=api_key,
         no_api_key=no_api_key,
         allow_hosts=allow_host or (),
         allow_origins=allow_origin or (),
+        prose=prose,
     )
 
 
-def _translators(names: list[str], languages: tuple[str, str] | None, prose: bool) -> Iterator[Any]:
+def _translators(names: list[str], languages: tuple[str, str] | None) -> Iterator[Any]:
     """As a generator, it loads nothing until the server has accepted its other options."""
     from kerasmt.prose.languages import checked_languages
 
@@ -65,8 +67,6 @@ def _translators(names: list[str], languages: tuple[str, str] | None, prose: boo
     loaded = [load_model(name, "translate") for name in names]
     for translator in loaded:
         translator.languages = getattr(translator, "languages", None) or languages
-        if prose:
-            translator.prose = True
     if languages and all(each.languages != languages for each in loaded):
         raise ValueError("--languages is for a model that has none, and these have their own.")
     yield from loaded

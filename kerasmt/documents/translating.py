@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -145,6 +146,8 @@ class FileTranslator:
                 warnings.warn(f"{destination} is merged. Delete it to start again.", stacklevel=4)
             if not destination.samefile(document.file.path):
                 existing = File(find_document(destination))
+        is_idle = not form.takes_encoding and not re.fullmatch("(?i)utf[-_]?8", self._encoding)
+        idle = [f"encoding: {self._encoding} is not used, since {form.name} files name their own."]
         columns = self._columns if form.kind == SHEET else None
         linked = frozenset(links.get(Path(document.name).stem, ()))
         try:
@@ -164,7 +167,8 @@ class FileTranslator:
         return Report(
             Path(document.name),
             destination,
-            [f"{one.place}: {warning}" for one in job.passages for warning in one.warnings],
+            idle * is_idle
+            + [f"{one.place}: {warning}" for one in job.passages for warning in one.warnings],
             translated=len(job.passages) - left,
             unchanged=sum(not one.is_changed for one in job.passages) - left,
             doubted=sum(bool(one.doubts) for one in job.passages),
@@ -256,7 +260,7 @@ def translate_file(
         protect: As for `translate`.
         columns: A sheet's columns to translate, by name or by number from 0.
         overwrite: Replace an output that exists, unless it is a catalogue.
-        encoding: How `source` is encoded, unless its format declares that.
+        encoding: How `source` is encoded. An office file names its own, and gets a warning.
         progress: Report on standard error how far a long file has come.
         search: `beam_size` and the other options of `translate`.
     """

@@ -54,8 +54,9 @@ class StandIn(TextTranslator):
 
 
 class Batched(StandIn):
-    def __init__(self, model: TextTranslator, lanes: Lanes) -> None:
+    def __init__(self, model: TextTranslator, lanes: Lanes, prose: bool = True) -> None:
         super().__init__(model)
+        self.prose = prose
         self._lanes, self._may_regroup = lanes, not getattr(model, "_depends_on_batch", False)
 
     def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:

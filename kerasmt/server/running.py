@@ -14,7 +14,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from kerasmt._support.options import check_count
+from kerasmt._support.options import check_count, check_flag
 from kerasmt.server import limits
 from kerasmt.server.access import Access
 from kerasmt.server.application import application
@@ -31,6 +31,7 @@ def serve(
     no_api_key: bool = False,
     allow_hosts: Collection[str] = (),
     allow_origins: Collection[str] = (),
+    prose: bool = True,
 ) -> None:
     """Answer LibreTranslate's API and serve the page, until SIGTERM or Ctrl-C.
 
@@ -43,8 +44,11 @@ def serve(
         allow_hosts: Names that clients may call the server by, as through a proxy. By default,
             a server on loopback answers only to loopback's names, and any other to all.
         allow_origins: Web pages that may call the server, such as `"https://example.org"`.
+        prose: False gives each plain text to the model as it is. A model's own `prose` is not
+            followed, since clients send paragraphs, and most would never show that one was cut.
     """
     check_count("port", port, most=65535, least=0)
+    check_flag("prose", prose)
     family, address = _resolved(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
     if api_key is not None and no_api_key:
@@ -59,7 +63,7 @@ def serve(
     access = Access(api_key, hosts if is_loopback or allow_hosts else (), origins)
 
     with _listening(family, address) as listener:
-        server = server_for(application(translators, access))
+        server = server_for(application(translators, access, prose))
         with _quiet_exit(server):
             print(f"Serving at http://{name}:{listener.getsockname()[1]}", file=sys.stderr)
             server.run([listener])

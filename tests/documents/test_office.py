@@ -154,6 +154,37 @@ def test_opendocument_joins_its_spans_and_translates_its_notes(model, tmp_path):
     assert list(map(str, new.getElementsByType(odf_text.Span))) == ["opeen"]
 
 
+def test_the_spelling_language_of_word_becomes_the_targets(french, tmp_path):
+    document = docx.Document()
+    quote = document.styles["Quote"].element.get_or_add_rPr()
+    quote.append(parse_xml(f'<w:lang {nsdecls("w")} w:val="de-DE"/>'))
+    assert document.styles.element.xpath(".//w:lang/@w:val") == ["en-US", "de-DE"]
+    new = docx.Document(through(french, document, tmp_path / "a.docx"))
+    assert new.styles.element.xpath(".//w:lang/@w:val") == ["fr", "de-DE"]
+
+
+def test_the_spelling_language_of_opendocument_becomes_the_targets(french, tmp_path):
+    document = opendocument.OpenDocumentText()
+    for language, country in (("en", "GB"), ("de", "CH")):
+        document.styles.addElement(style := odf_style.Style(name=language, family="paragraph"))
+        style.addElement(odf_style.TextProperties(language=language, country=country))
+    new = opendocument.load(through(french, document, tmp_path / "a.odt"))
+    found = new.getElementsByType(odf_style.TextProperties)
+    tags = [(one.getAttribute("language"), one.getAttribute("country")) for one in found]
+    assert tags == [("fr", "FR"), ("de", "CH")]
+
+
+@pytest.mark.parametrize("suffix", [".docx", ".pptx", ".odt", ".xlsx"])
+def test_an_encoding_that_is_not_used_gets_a_warning(model, tmp_path, suffix):
+    source = writers.write(tmp_path / f"a{suffix}", ["The café."])
+    options = {"columns": ["text"] if suffix == ".xlsx" else None, "overwrite": True}
+    for encoding, count in (("UTF8", 0), ("cp1252", 1)):
+        found = kerasmt.translate_file(
+            model, source, tmp_path / f"b{suffix}", encoding=encoding, **options
+        )
+        assert ["cp1252 is not used" in one for one in found] == [True] * count
+
+
 @needs("soffice")
 @pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".docx", ".pptx", ".odt", ".xlsx"])

@@ -45,8 +45,9 @@ class Client:
 
 
 @contextmanager
-def running(*translators, api_key=None, origins=()):
-    server = server_for(application(translators, Access(api_key, ["127.0.0.1"], origins)))
+def running(*translators, api_key=None, origins=(), **options):
+    access = Access(api_key, ["127.0.0.1"], origins)
+    server = server_for(application(translators, access, **options))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         client = Client(f"http://127.0.0.1:{listener.getsockname()[1]}")

@@ -136,9 +136,16 @@ def test_several_models_make_several_pairs(en_fr):
         assert refused == "English (en) is not available as a target language from French (fr)."
 
 
-def test_a_model_without_prose_gets_the_text_whole_unless_a_glossary_needs_more(echo):
+def test_a_paragraph_is_cut_into_sentences_for_a_model_that_was_saved_without_prose(echo):
     echo.prose = False
     with running(echo) as server:
+        assert server.translate("One cat. Two cats.").json()["translatedText"]
+        assert sorted(echo.calls[-1]) == ["One cat.", "Two cats."]
+    assert not echo.prose
+
+
+def test_without_prose_a_model_gets_the_text_whole_unless_a_glossary_needs_more(echo):
+    with running(echo, prose=False) as server:
         answer = server.translate("one. Two doors", details=True).json()
         assert (
             echo.calls[-1] == [each["source"] for each in answer["sentences"]] == ["one. Two doors"]

@@ -34,6 +34,7 @@ class Format(NamedTuple):
     open: Callable[[File, Job], Writer]
     kind: str = DOCUMENT
     messages: Callable[[File], dict[object, str]] | None = None  # by key, in a catalogue
+    takes_encoding: bool = True
 
     @property
     def is_merged(self) -> bool:
@@ -48,13 +49,15 @@ FORMATS = (
     Format("HTML", (".html", ".htm", ".xhtml"), html.open_html),
     Format("Markdown", (".md", ".markdown"), markdown.open_markdown),
     Format("EPUB", (".epub",), epub.open_epub),
-    Format("Word", (".docx",), office.open_office),
-    Format("PowerPoint", (".pptx",), office.open_office),
-    Format("OpenDocument text", (".odt",), opendocument.open_opendocument),
-    Format("OpenDocument template", (".ott",), opendocument.open_opendocument),
+    Format("Word", (".docx",), office.open_office, takes_encoding=False),
+    Format("PowerPoint", (".pptx",), office.open_office, takes_encoding=False),
+    Format("OpenDocument text", (".odt",), opendocument.open_opendocument, takes_encoding=False),
+    Format(
+        "OpenDocument template", (".ott",), opendocument.open_opendocument, takes_encoding=False
+    ),
     Format("CSV", (".csv",), csv.open_csv, SHEET),
     Format("TSV", (".tsv",), csv.open_csv, SHEET),
-    Format("Excel", (".xlsx",), excel.open_excel, SHEET),
+    Format("Excel", (".xlsx",), excel.open_excel, SHEET, takes_encoding=False),
     Format("gettext", (".po", ".pot"), po.open_po, BILINGUAL),
     XLIFF,
     Format("JSON", (".json", ".arb"), json.open_json, CATALOGUE, json.messages),

@@ -8,9 +8,11 @@ from kerasmt.corpora.formats.markup import Element
 from kerasmt.documents.job import File, Job, Writer
 from kerasmt.documents.packages import Package
 from kerasmt.documents.runs import Paragraph
+from kerasmt.prose.languages import Language
 
 _PART = re.compile(r"(word|ppt)/(?!glossary/|theme/|styles|numbering|fontTable).*\.xml")
 _MAIN_PART = re.compile(r"word/document\d*\.xml|ppt/presentation\.xml")
+_STYLES = "word/styles.xml"
 
 
 def _is_a_prompt(paragraph: Element, part: str) -> bool:
@@ -19,6 +21,17 @@ def _is_a_prompt(paragraph: Element, part: str) -> bool:
     slot = None if shape is None else shape.find(".//{*}ph")
     is_in_a_layout = re.search("Layouts/|Masters/", part)
     return bool(is_in_a_layout) and slot is not None and slot.get("type") != "ftr"
+
+
+def _change_language(package: Package, job: Job) -> None:
+    """Word checks the spelling of a run that names no language by that of its style."""
+    if job.target and _STYLES in package.parts:
+        root, source = package.xml(_STYLES), Language(job.source)
+        for element in root.iter("{*}lang"):
+            name = f"{element.tag.removesuffix('lang')}val"
+            if element.get(name) and (not job.source or source.may_be(element.get(name))):
+                element.set(name, job.target)
+                package.rewrite(_STYLES, root)
 
 
 def open_office(file: File, job: Job) -> Writer:
@@ -33,4 +46,5 @@ def open_office(file: File, job: Job) -> Writer:
                 package.changes.append(Paragraph(paragraph, job, place).write)
         if len(job.passages) > before:
             package.rewrite(part, root)
+    _change_language(package, job)
     return package.write

@@ -10,9 +10,14 @@ from kerasmt.documents.job import File, Job, Writer
 from kerasmt.documents.packages import Package
 from kerasmt.documents.passages import Passage
 from kerasmt.prose.codes import BREAK, CLOSER, MARK, OPENER, PICTURE, WORD
+from kerasmt.prose.languages import Language
 
 _TEXT, _STYLE, _DRAWING = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("text", "style", "drawing")
+)
+_LANGUAGE, _COUNTRY = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0}}{name}"
+    for name in ("language", "country")
 )
 _HOLD_WORDS = (f"{_TEXT}span", f"{_TEXT}a", f"{_TEXT}meta")
 _SPACES = ("s", "tab", "line-break")
@@ -72,6 +77,21 @@ def _write(paragraph: Element, passage: Passage) -> None:
         elements.fill(paragraph, passage.codes.pieces(passage.translation), take=lambda one: one)
 
 
+def _change_language(root: Element, job: Job) -> bool:
+    """A style's language chooses the spelling checker, which also needs a country."""
+    import langcodes  # it is slow to import
+
+    styles = [
+        one
+        for one in root.iterfind(f".//*[@{_LANGUAGE}]")
+        if job.target and (not job.source or Language(job.source).may_be(one.get(_LANGUAGE)))
+    ]
+    for style in styles:
+        target = langcodes.get(job.target).maximize()
+        style.attrib.update({_LANGUAGE: target.language, _COUNTRY: target.territory or "none"})
+    return bool(styles)
+
+
 def open_opendocument(file: File, job: Job) -> Writer:
     package = Package(file)
     for part in ["content.xml", *["styles.xml"] * ("styles.xml" in package.parts)]:
@@ -81,6 +101,6 @@ def open_opendocument(file: File, job: Job) -> Writer:
             text = _coded(paragraph, codes := Codes(), looks)
             passage = job.add(f"{where}paragraph {number:,}", text, codes, flowing=True)
             package.changes.append(functools.partial(_write, paragraph, passage))
-        if len(job.passages) > before:
+        if _change_language(root, job) or len(job.passages) > before:
             package.rewrite(part, root)
     return package.write
