@@ -2,29 +2,39 @@ site_name: kerasmt
 theme: readthedocs
 nav:
   - index.md
-  - corpora.md
-  - training.md
-  - own-language.md
-  - keras.md
-  - translating.md
-  - prose.md
-  - documents.md
-  - shipping.md
-  - runtime.md
-  - serving.md
-  - localising.md
-  - models.md
-  - language-models.md
-  - baselines.md
-  - rescoring.md
-  - scaling.md
-  - beyond-translation.md
-  - extending.md
-  - limits.md
-  - results.md
-  - general.md
-  - performance.md
-  - api.md
+  - Getting started:
+      - tutorial.md
+      - troubleshooting.md
+  - Translating:
+      - translating.md
+      - prose.md
+      - documents.md
+      - serving.md
+      - runtime.md
+  - Training:
+      - corpora.md
+      - training.md
+      - own-language.md
+      - localising.md
+      - keras.md
+      - shipping.md
+      - scaling.md
+  - Studying:
+      - models.md
+      - inside.md
+      - language-models.md
+      - baselines.md
+      - rescoring.md
+      - beyond-translation.md
+      - extending.md
+  - Figures:
+      - results.md
+      - general.md
+      - performance.md
+  - Reference:
+      - commands.md
+      - api.md
+      - limits.md
 plugins:
   - search
   - mkdocstrings:

@@ -1,22 +1,27 @@
-"""The RCTM paper's tables on its own test sets, and Cho's figure of BLEU by length.
+"""The RCTM paper's tables, Cho's figure of BLEU by length, and the presets beside t5-small.
 
     python -m benchmarks.news tables
     python -m benchmarks.news lengths
+    python -m benchmarks.news presets
 
-The paper's News Commentary is replaced by as many pairs of Europarl. The two commands share their
-networks, and each resumes. `KERASMT_DATA` must hold `general`, `newstest` and `tatoeba`.
+The paper's News Commentary is replaced by as many pairs of Europarl. The first two commands share
+their networks, and each resumes. `KERASMT_DATA` must hold `general`, `newstest` and `tatoeba`, or
+for the last command `newstest` and `multi30k`.
 """
 
 import argparse
 import functools
+import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+from sacrebleu import corpus_bleu, corpus_chrf
 
 import kerasmt
 from benchmarks.runs import markdown, remembered
 from benchmarks.tables import NETWORKS, Experiment, with_unknown_marks
 from recipes.general import text
+from recipes.general.ship import t5_translations
 
 BOUNDS = (10, 20, 30, 40, 50)
 
@@ -47,12 +52,41 @@ def lengths(run: Experiment) -> str:
     return markdown("Lowercased BLEU", rows)
 
 
+def with_plain_quotes(lines: list[str]) -> list[str]:
+    """T5 often writes guillemets and curly apostrophes, which BLEU would count as wrong words."""
+    return [re.sub(r"«\s*|\s*»|[“”]", '"', line).replace("’", "'") for line in lines]
+
+
+def scores(found: list[str], references: list[str]) -> dict[str, float]:
+    return {
+        "BLEU": corpus_bleu(found, [references]).score,
+        "BLEU, plain quotes": corpus_bleu(
+            with_plain_quotes(found), [with_plain_quotes(references)]
+        ).score,
+        "chrF": corpus_chrf(found, [references]).score,
+    }
+
+
+def presets() -> str:
+    """In int8 at beam 5, on test sets that are in no system's training pairs."""
+    rows = {}
+    for name, test in {
+        "news": text.news(2012),
+        "captions": kerasmt.datasets.multi30k().test,
+    }.items():
+        for preset, pairs in {"general_en_fr": test, "general_fr_en": test.reversed()}.items():
+            found = kerasmt.runtime.load(preset).translate(pairs.sources, details=True)
+            rows[f"{preset}, {name}"] = scores([one.text for one in found], pairs.targets)
+        rows[f"t5-small, {name}"] = scores(t5_translations(name, test.sources), test.targets)
+    return markdown("Model and test set", rows)
+
+
 def main() -> None:
     commands = {"tables": Experiment.write, "lengths": lengths}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("command", choices=commands)
+    parser.add_argument("command", choices=[*commands, "presets"])
     parser.add_argument("--output", type=Path, default=Path("runs/news"))
     parser.add_argument("--pairs", type=int, default=145_000)
     parser.add_argument("--epochs", type=int, default=3)
@@ -60,8 +94,13 @@ def main() -> None:
         "--stride", type=int, default=1, help="For a trial: every Nth line of news."
     )
     options = parser.parse_args()
-    run = experiment(options.output, options.pairs, options.epochs, options.stride)
-    print(commands[options.command](run))
+    if options.command in commands:
+        run = experiment(options.output, options.pairs, options.epochs, options.stride)
+        print(commands[options.command](run))
+    elif options == parser.parse_args(["presets"]):
+        print(presets())
+    else:
+        parser.error("presets takes no options.")
 
 
 if __name__ == "__main__":

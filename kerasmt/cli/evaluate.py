@@ -25,7 +25,8 @@ _FIGURES_OF_AN_EXPORT = ("bleu", "chrf", "signature")
 
 def evaluate(
     model: Annotated[
-        list[str], typer.Option(metavar="NAME_OR_PATH", help="Give it twice to compare.")
+        list[str],
+        typer.Option(metavar="NAME_OR_PATH", help="A model. Give it twice to compare two."),
     ],
     test: Annotated[
         list[Path],

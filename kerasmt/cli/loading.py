@@ -25,10 +25,13 @@ Prose = Annotated[
         show_default=False,
     ),
 ]
-BeamSize = Annotated[int, typer.Option(min=1, max=MAX_BEAM, help="1 is greedy.")]
+BeamSize = Annotated[
+    int,
+    typer.Option(min=1, max=MAX_BEAM, help="How many translations the search keeps. 1 is greedy."),
+]
 LengthPenalty = Annotated[
     float | None,
-    typer.Option(min=0, help="Rank by log P / length ** this. By default the model's own."),
+    typer.Option(min=0, help="Higher favours longer translations. By default the model's own."),
 ]
 
 _ABILITIES = {

@@ -19,7 +19,7 @@ def serve(
         ),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 5000,
+    port: Annotated[int, typer.Option(help="The port to listen on. 0 takes a free one.")] = 5000,
     api_key: Annotated[
         str | None,
         typer.Option(metavar="KEY", envvar="KERASMT_API_KEY", help="What clients must send."),

@@ -33,10 +33,11 @@ def train(
     ],
     model: Annotated[
         str | None,
-        typer.Option(help=f"{', '.join(MODELS)}. By default attention."),
+        typer.Option(help=f"The network: {', '.join(MODELS)}. By default attention."),
     ] = None,
     validation: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE [FILE]", help="Chooses the best epoch.")
+        list[Path] | None,
+        typer.Option(metavar="FILE [FILE]", help="Other text, which chooses the best epoch."),
     ] = None,
     preset: Annotated[
         str | None,
@@ -55,7 +56,8 @@ def train(
         typer.Option(metavar="FILE", help="Sentences in the target language, to back-translate."),
     ] = None,
     epochs: Annotated[
-        int | None, typer.Option(min=1, help="By default 2 to 40, fewer for more text.")
+        int | None,
+        typer.Option(min=1, help="Passes over the text: by default 2 to 40, fewer for more."),
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="Train to this time budget.")] = None,
     patience: Annotated[
@@ -80,7 +82,7 @@ def train(
     ] = False,
     keep: Keep = None,
     config: Config = None,
-    strategy: Annotated[str, typer.Option(help=", ".join(STRATEGIES))] = "auto",
+    strategy: Annotated[str, typer.Option(help=f"The devices: {', '.join(STRATEGIES)}.")] = "auto",
     columns: Columns = None,
     encoding: Encoding = "utf-8",
 ) -> None:

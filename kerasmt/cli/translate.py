@@ -9,7 +9,7 @@ import typer
 from kerasmt._support.options import MAX_BEAM, MAX_TOKENS
 from kerasmt.cli.console import json_line, one_line, printable, report
 from kerasmt.cli.corpus_options import Encoding, as_columns
-from kerasmt.cli.loading import Prose, load_models
+from kerasmt.cli.loading import LengthPenalty, Prose, load_models
 from kerasmt.cli.standard_input import arriving_batches
 from kerasmt.saving.zoo import DEFAULT_PRESET
 
@@ -28,7 +28,10 @@ def translate(
         ),
     ] = None,
     beam_size: Annotated[
-        int | None, typer.Option(min=1, max=MAX_BEAM, help="5 by default. 1 is greedy.")
+        int | None,
+        typer.Option(
+            min=1, max=MAX_BEAM, help="How many translations the search keeps: 5, or 1 for greedy."
+        ),
     ] = None,
     n_best: Annotated[
         int | None, typer.Option(min=1, max=MAX_BEAM, help="Print candidates, as a Moses list.")
@@ -36,20 +39,21 @@ def translate(
     sample: Annotated[
         bool, typer.Option("--sample", help="Draw, merge duplicates and rank by probability.")
     ] = False,
-    length_penalty: Annotated[
-        float | None,
-        typer.Option(min=0, help="Rank by log P / length ** this. By default the model's own."),
-    ] = None,
+    length_penalty: LengthPenalty = None,
     max_length: Annotated[int | None, typer.Option(help="The most tokens to write.")] = None,
     no_repeat_ngram_size: Annotated[
         int | None, typer.Option(min=0, help="No run of this many tokens comes twice.")
     ] = None,
     prefix: Annotated[str | None, typer.Option(help="How every translation begins.")] = None,
     num_samples: Annotated[int | None, typer.Option(help="The draws of --sample.")] = None,
-    temperature: Annotated[float, typer.Option(help="For --sample.")] = 1.0,
-    top_k: Annotated[int | None, typer.Option(help="For --sample.")] = None,
-    top_p: Annotated[float | None, typer.Option(help="For --sample.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="For --sample.")] = None,
+    temperature: Annotated[
+        float, typer.Option(help="For --sample. Below 1 is more cautious.")
+    ] = 1.0,
+    top_k: Annotated[int | None, typer.Option(help="--sample draws from this many tokens.")] = None,
+    top_p: Annotated[
+        float | None, typer.Option(help="--sample draws from this share of the probability.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Repeats the draws of --sample.")] = None,
     prose: Prose = None,
     glossary: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Terms to use, as any file of pairs.")
