@@ -1,6 +1,5 @@
 """Reads the manual's examples, and compares what they print with what a page shows."""
 
-import doctest
 import re
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ FILES = [small.ROOT / "README.md", *sorted(small.ROOT.glob("docs/*.md"))]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in FILES}
 
 _EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\s*```text\n(.*?)^```)?", re.S | re.M)
-_DECIMAL = re.compile(r"(?<![\w.])-?\d+\.(\d+)(?!\.?\w)")
+_DECIMAL = re.compile(r"(?<![\w.])-?\d+\.\d+(?!\.?\w)")
 
 
 class Example(NamedTuple):
@@ -27,14 +26,20 @@ def examples(page):
     ]
 
 
+def _pattern(piece):
+    if piece == "...":
+        return ".*"
+    if not _DECIMAL.fullmatch(piece):
+        return re.escape("".join(piece.split()))
+    digits = len(piece.partition(".")[2])
+    near = (f"{float(piece) + step * 10**-digits:.{digits}f}" for step in (-1, 0, 1))
+    return "|".join(
+        re.escape(one) if float(one) else f"-?{abs(float(one)):.{digits}f}" for one in near
+    )
+
+
 def agrees(shown, printed):
     """`...` is any text, spacing is free, and another processor may change a last decimal."""
-
-    def as_shown(number):
-        unit = 10 ** -len(number[1])
-        alike = (one[0] for one in _DECIMAL.finditer(shown) if len(one[1]) == len(number[1]))
-        near = [one for one in alike if abs(float(one) - float(number[0])) < 1.5 * unit]
-        return min(near, key=lambda one: abs(float(one) - float(number[0])), default=number[0])
-
-    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    return doctest.OutputChecker().check_output(shown, _DECIMAL.sub(as_shown, printed), flags)
+    pieces = re.split(rf"(\.\.\.|{_DECIMAL.pattern})", shown)
+    pattern = "".join(f"(?:{_pattern(piece)})" for piece in pieces)
+    return bool(re.fullmatch(pattern, "".join(printed.split())))

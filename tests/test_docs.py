@@ -1,13 +1,16 @@
 """The manual's examples run and print what it shows, and its commands and messages exist."""
 
 import ast
+import contextlib
 import dataclasses
 import gzip
 import re
 import shlex
+import shutil
 import subprocess
 import tarfile
 import zipfile
+from pathlib import Path
 
 import matplotlib.pyplot
 import openpyxl
@@ -16,36 +19,48 @@ import pytest
 import kerasmt
 from examples import describe_commands
 from kerasmt.cli.application import run
-from tests import manual, small
+from kerasmt.tasks.task import Task
+from tests import manual, quick, small
 from tests.released import surface
 
 matplotlib.use("agg")
 EXAMPLES = {name: found for name, page in manual.PAGES.items() if (found := manual.examples(page))}
 
 
-@pytest.fixture
-def users_files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    data = kerasmt.datasets.phrasebook()
-    corpus = data.train
+def write_samples(corpus):
     with tarfile.open("news.tgz", "w:gz") as tar, zipfile.ZipFile("en-fr.txt.zip", "w") as archive:
         for language, lines in [("en", corpus.sources), ("fr", corpus.targets)]:
-            (tmp_path / f"train.{language}").write_text("\n".join(lines), encoding="utf-8")
+            Path(f"train.{language}").write_text("\n".join(lines), encoding="utf-8")
             tar.add(f"train.{language}", f"training/news.{language}")
             archive.write(f"train.{language}")
-    (tmp_path / "news.fr.gz").write_bytes(gzip.compress("\n".join(corpus.targets[:9]).encode()))
+    Path("news.fr.gz").write_bytes(gzip.compress("\n".join(corpus.targets[:9]).encode()))
     workbook = openpyxl.Workbook()
     for row in [("en", "fr"), *corpus]:
         workbook.active.append(row)
     workbook.save("terms.xlsx")
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("samples")):
+        write_samples((data := kerasmt.datasets.phrasebook()).train)
+    return folder, data
+
+
+@pytest.fixture
+def users_files(samples, tmp_path, monkeypatch):
+    """A few generated pairs stand in for the download."""
+    folder, data = samples
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "user"))
     few = dataclasses.replace(
-        data, train=corpus[:50], validation=data.validation[:4], test=data.test[:4]
+        data, train=data.train[:50], validation=data.validation[:4], test=data.test[:4]
     )
     monkeypatch.setattr(kerasmt.datasets, "multi30k", lambda *languages: few)
 
 
 def run_commands(script):
-    """Ours run in this process, which has the shortened `fit`."""
+    """Ours run in this process, which has the shortened `fit`. A smaller parent spares a minute."""
+    script = script.replace("--from general_en_fr", "--from attention_tatoeba_en_fr")
     for line in script.replace("\\\n", " ").splitlines():
         program, *arguments = shlex.split(line, comments=True) or [":"]
         if program == "kerasmt":
@@ -57,9 +72,7 @@ def run_commands(script):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_the_examples_of_a_page_print_what_it_shows(page, users_files, monkeypatch, capsys):
-    from tests import quick
-
-    monkeypatch.setattr(quick.Task, "fit", quick.short_fit)
+    monkeypatch.setattr(Task, "fit", quick.short_fit)
     names = {"__name__": "__main__"}
     for line, language, code, shown in EXAMPLES[page]:
         if language == "sh":
@@ -87,7 +100,9 @@ def test_an_output_is_the_text_block_straight_after_an_example():
         ("loss ... after 3 steps", "loss 2.71 after 4 steps", False),
         ("chat 0.52, chien -0.31.", "chat 0.53, chien -0.30.", True),
         ("0.52 0.51", "0.52 0.52", True),
+        ("0.0 0.1", "-0.0 -0.0", True),
         ("chat 0.52", "chat 0.54", False),
+        ("chat 0.52", "chat -0.52", False),
         ("0.52 0.31", "0.31 0.52", False),
         ("version 0.2.0", "version 0.3.0", False),
     ],

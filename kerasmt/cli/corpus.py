@@ -36,7 +36,7 @@ def corpus(
         Path | None, typer.Option(metavar="FILE", help="Gets those that --clean removes, and why.")
     ] = None,
 ) -> None:
-    """Show what a corpus holds, what was skipped and what looks wrong, or clean it."""
+    """Show what a corpus holds and what looks wrong, or clean it."""
     if not clean and (keep or removed):
         raise ValueError("--keep and --removed need --clean.")
     refuse_to_overwrite(files, [output, removed])

@@ -11,7 +11,7 @@ from kerasmt._support.options import MAX_BEAM
 from kerasmt.cli.corpus_options import read_pairs
 from kerasmt.corpora import read_text
 from kerasmt.runtime.folder import is_export, is_light_preset
-from kerasmt.saving import zoo
+from kerasmt.saving import hub, zoo
 
 Model = Annotated[
     str,
@@ -76,6 +76,8 @@ def _opened(name_or_path: str, ability: str, others: Sequence[str]) -> Any:
         from kerasmt.baselines import load as load_baseline
 
         return load_baseline(path)
+    if not name_or_path.startswith(hub.PREFIX):
+        zoo.locate(name_or_path)  # a mistyped name is no reason to install TensorFlow
     startup.require_full_install(f"To {_ABILITIES[ability]}, {name_or_path}")
     kind = zoo.read_metadata(zoo.locate(name_or_path)).get("task")
     startup.import_text_stack()

@@ -86,7 +86,7 @@ def train(
     columns: Columns = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Train a translator or a language model, and keep the best as a preset."""
+    """Train a translator or a language model, as a preset."""
     from kerasmt.prose.languages import checked_languages  # slow for every command's start
 
     check_choice("strategy", strategy, STRATEGIES)

@@ -111,7 +111,9 @@ def translate(
             "--n-best and --sample take each sentence as it is, and so do not go with --prose, "
             "--glossary, --protect, --json, --format or --file."
         )
-    if bool(file) != bool(output) or (file and (text or as_json or prefix or prose is False)):
+    if bool(file) != bool(output):
+        raise ValueError("--file and --output go together. Name what to read and what to write.")
+    if file and (text or as_json or prefix or prose is False):
         raise ValueError(
             "--file and --output go together, without TEXT, --json, --prefix or --raw."
         )

@@ -285,3 +285,9 @@ def test_train_cleans_first_and_its_file_of_options_says_so(command, tmp_path):
     kept = f"kept {len(set(PAIRS))} of {len(set(PAIRS)) + 2}"
     assert kept in command(f"train --train dirty.tsv --clean --epochs 1 --output run {TINY}").err
     assert kept in command("train --config run/training/run.toml").err
+
+
+def test_the_light_install_takes_a_mistyped_name_for_one(monkeypatch, capsys):
+    monkeypatch.setattr("kerasmt._support.startup._is_light_install", lambda: True)
+    assert run(["translate", "--model", "genral_fr_en", "Bonjour."]) == 1
+    assert "Did you mean general_fr_en" in capsys.readouterr().err
