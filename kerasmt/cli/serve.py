@@ -40,9 +40,14 @@ def serve(
         typer.Option(metavar="SOURCE TARGET", help="Those of a model that was saved without any."),
     ] = None,
     prose: Annotated[
-        bool,
-        typer.Option("--prose/--raw", help="Take any text, or give each to the model as it is."),
-    ] = True,
+        bool | None,
+        typer.Option(
+            "--prose/--raw",
+            help="Use the prose layer for all plain text, or for none. By default, a model that "
+            "was saved without it gets it only for several sentences.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Serve a page, and the API that clients of LibreTranslate speak."""
     from kerasmt import server

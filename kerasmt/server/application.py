@@ -48,12 +48,12 @@ def _warmed_up(translators: Iterable[TextTranslator]) -> Iterable[TextTranslator
     for translator in translators:
         if not isinstance(translator, TextTranslator):
             raise ValueError(f"Only a translator can be served, not a {type(translator).__name__}.")
-        translator.translate("It is 5 km.", prose=True, details=True)
+        translator.translate("It is 5 km.", details=True)
         yield translator
 
 
 def application(
-    translators: Iterable[TextTranslator], access: Access, prose: bool = True
+    translators: Iterable[TextTranslator], access: Access, prose: bool | None = None
 ) -> ASGIApp:
     lanes = Lanes()
     pairs = Pairs(Batched(each, lanes, prose) for each in _warmed_up(translators))

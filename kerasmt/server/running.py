@@ -31,7 +31,7 @@ def serve(
     no_api_key: bool = False,
     allow_hosts: Collection[str] = (),
     allow_origins: Collection[str] = (),
-    prose: bool = True,
+    prose: bool | None = None,
 ) -> None:
     """Answer LibreTranslate's API and serve the page, until SIGTERM or Ctrl-C.
 
@@ -44,11 +44,12 @@ def serve(
         allow_hosts: Names that clients may call the server by, as through a proxy. By default,
             a server on loopback answers only to loopback's names, and any other to all.
         allow_origins: Web pages that may call the server, such as `"https://example.org"`.
-        prose: False gives each plain text to the model as it is. A model's own `prose` is not
-            followed, since clients send paragraphs, and most would never show that one was cut.
+        prose: Whether plain text goes through the prose layer. By default it does for a model
+            with `prose`. For any other it does if it has several sentences, which might be lost.
     """
     check_count("port", port, most=65535, least=0)
-    check_flag("prose", prose)
+    if prose is not None:
+        check_flag("prose", prose)
     family, address = _resolved(host, port)
     is_loopback = ipaddress.ip_address(address[0]).is_loopback
     if api_key is not None and no_api_key:

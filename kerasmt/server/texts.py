@@ -19,7 +19,7 @@ def translate_texts(pairs: Pairs, asked: TranslateRequest) -> Translated:
     else:
         translator = pairs.translator(source, target)
         options: dict[str, Any] = {"format": asked.format, "details": True}
-        if asked.glossary:  # which needs the prose layer, even on a server that has it off
+        if asked.glossary:  # which needs the prose layer, even round a model that has none
             options |= {"glossary": asked.glossary, "prose": True}
         found = translator.translate(texts, **options)
         if asked.alternatives > 0 and asked.format == "text":

@@ -139,8 +139,15 @@ def test_several_models_make_several_pairs(en_fr):
 def test_a_paragraph_is_cut_into_sentences_for_a_model_that_was_saved_without_prose(echo):
     echo.prose = False
     with running(echo) as server:
-        assert server.translate("One cat. Two cats.").json()["translatedText"]
-        assert sorted(echo.calls[-1]) == ["One cat.", "Two cats."]
+        texts = ["one cat", "One cat. Two cats.", "two cats"]
+        for count in (0, 1):
+            echo.calls.clear()
+            assert server.translate(texts, alternatives=count).json()["translatedText"] == texts
+            seen = {text for call in echo.calls for text in call}
+            assert seen == {"one cat", "two cats", "One cat.", "Two cats."}
+    with running(echo, prose=True) as server:
+        server.translate("one cat")
+        assert echo.calls[-1] == ["One cat"]
     assert not echo.prose
 
 
