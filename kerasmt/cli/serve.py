@@ -19,7 +19,7 @@ def serve(
         ),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes a free one.")] = 5000,
+    port: Annotated[int, typer.Option(help="The port to listen on. 0 takes a free one.")] = 5000,
     api_key: Annotated[
         str | None,
         typer.Option(metavar="KEY", envvar="KERASMT_API_KEY", help="What clients must send."),
@@ -40,24 +40,31 @@ def serve(
         typer.Option(metavar="SOURCE TARGET", help="Those of a model that was saved without any."),
     ] = None,
     prose: Annotated[
-        bool, typer.Option("--prose", help="Take any text, even for a model saved without prose.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--prose/--raw",
+            help="Use the prose layer for all plain text, or for none. By default, a model that "
+            "was saved without it gets it only for several sentences.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Serve a page, and the API that clients of LibreTranslate speak."""
     from kerasmt import server
 
     server.serve(
-        _translators(model or light_presets(), languages, prose),
+        _translators(model or light_presets(), languages),
         host,
         port,
         api_key=api_key,
         no_api_key=no_api_key,
         allow_hosts=allow_host or (),
         allow_origins=allow_origin or (),
+        prose=prose,
     )
 
 
-def _translators(names: list[str], languages: tuple[str, str] | None, prose: bool) -> Iterator[Any]:
+def _translators(names: list[str], languages: tuple[str, str] | None) -> Iterator[Any]:
     """As a generator, it loads nothing until the server has accepted its other options."""
     from kerasmt.prose.languages import checked_languages
 
@@ -65,8 +72,6 @@ def _translators(names: list[str], languages: tuple[str, str] | None, prose: boo
     loaded = [load_model(name, "translate") for name in names]
     for translator in loaded:
         translator.languages = getattr(translator, "languages", None) or languages
-        if prose:
-            translator.prose = True
     if languages and all(each.languages != languages for each in loaded):
         raise ValueError("--languages is for a model that has none, and these have their own.")
     yield from loaded

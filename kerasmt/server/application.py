@@ -52,9 +52,11 @@ def _warmed_up(translators: Iterable[TextTranslator]) -> Iterable[TextTranslator
         yield translator
 
 
-def application(translators: Iterable[TextTranslator], access: Access) -> ASGIApp:
+def application(
+    translators: Iterable[TextTranslator], access: Access, prose: bool | None = None
+) -> ASGIApp:
     lanes = Lanes()
-    pairs = Pairs(Batched(each, lanes) for each in _warmed_up(translators))
+    pairs = Pairs(Batched(each, lanes, prose) for each in _warmed_up(translators))
     api = Api(pairs, needs_key=bool(access.api_key))
     methods: dict[str, Callable[..., Awaitable[Any]]] = {
         "/translate": api.translate,
