@@ -11,6 +11,7 @@ for the last command `newstest` and `multi30k`.
 
 import argparse
 import functools
+import json
 import re
 from pathlib import Path
 
@@ -18,10 +19,11 @@ import matplotlib.pyplot as plt
 from sacrebleu import corpus_bleu, corpus_chrf
 
 import kerasmt
+from benchmarks.peers import environment
 from benchmarks.runs import markdown, remembered
 from benchmarks.tables import NETWORKS, Experiment, with_unknown_marks
 from recipes.general import text
-from recipes.general.ship import t5_translations
+from recipes.general.folders import FOLDER
 
 BOUNDS = (10, 20, 30, 40, 50)
 
@@ -50,6 +52,14 @@ def lengths(run: Experiment) -> str:
         for name, buckets in results.items()
     }
     return markdown("Lowercased BLEU", rows)
+
+
+def t5_translations(name: str, sources: list[str]) -> list[str]:
+    def translate() -> list[str]:
+        with environment.serving("ct2.py", "t5", environment.FOLDER / "t5-int8") as ask:
+            return json.loads(ask(json.dumps({"sources": sources, "beam_size": 5})))
+
+    return remembered(FOLDER / "t5-small" / f"{name}.json", translate)
 
 
 def with_plain_quotes(lines: list[str]) -> list[str]:

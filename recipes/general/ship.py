@@ -1,4 +1,4 @@
-"""Put a run's best model in the zoo with its card. Its design and languages give its name.
+"""Put a run's best model in the zoo with its card. Its languages give its name.
 
 python -m recipes.general.ship FOLDER
 """
@@ -12,24 +12,21 @@ from typing import Any
 from sacrebleu import corpus_bleu, corpus_chrf
 
 import kerasmt
-from benchmarks.peers import environment
-from benchmarks.runs import markdown, remembered
+from benchmarks.runs import markdown
 from kerasmt.evaluation.references import ReferenceSet
-from kerasmt.runtime.folder import light_presets
 from kerasmt.saving.zoo import SCORES_FILE, ZOO
 from recipes.general import text
-from recipes.general.folders import FOLDER
 from recipes.general.graphs import add_graphs
 from recipes.general.record import RECIPE_FILE, read_recipe, training_time
 from recipes.tatoeba.cards import EXAMPLES, LANGUAGES, stored_scores
 
 SETS = {"news": "newstest2012", "tatoeba": "Tatoeba test", "messages": "Messages"}
-PROVENANCE = {
-    "credit": "Distilled from Google's t5-base (Apache 2.0) on English news, Wikipedia and "
+CREDIT = (
+    "Distilled from Google's {teacher} (Apache 2.0) on English news, Wikipedia and "
     "everyday text, and trained on Europarl, Tatoeba, Wiktionary and people's translations of "
-    "software, manuals, books and laws. kerasmt's recipes/general/DATA.md gives makers and terms.",
-    "licence": "CC BY-SA 4.0",
-}
+    "software, manuals, books and laws. kerasmt's recipes/general/DATA.md gives makers and terms."
+)
+LICENCE = "CC BY-SA 4.0"
 HARD_EXAMPLES = {
     "en": [
         "The nurse told the engineer that she was late.",
@@ -40,16 +37,7 @@ HARD_EXAMPLES = {
     ],
     "fr": ["Il pleut des cordes.", "Le gardien a arrêté un penalty en seconde période."],
 }
-LIGHT = '\n`kerasmt.runtime.load("{name}")` runs it without TensorFlow.\n'
 CARD = Path(__file__).with_name("card.md").read_text(encoding="utf-8")
-
-
-def t5_translations(name: str, sources: list[str]) -> list[str]:
-    def translate() -> list[str]:
-        with environment.serving("ct2.py", "t5", environment.FOLDER / "t5-int8") as ask:
-            return json.loads(ask(json.dumps({"sources": sources, "beam_size": 5})))
-
-    return remembered(FOLDER / "t5-small" / f"{name}.json", translate)
 
 
 def long_sentence_share(translations: list[str], news: ReferenceSet) -> float:
@@ -77,15 +65,22 @@ def test_sets(source: str, target: str) -> dict[str, ReferenceSet]:
     }
 
 
-def card(name: str, model: Any, found: dict[str, Any], runs: list[dict[str, Any]]) -> str:
+def teachers(runs: list[dict[str, Any]]) -> str:
+    commands = (command for run in runs for command in run["commands"])
+    names = {"t5-base" if "t5-base" in command else "t5-small" for command in commands}
+    return " and ".join(sorted(names))
+
+
+def card(
+    name: str,
+    model: Any,
+    sets: dict[str, ReferenceSet],
+    found: dict[str, Any],
+    runs: list[dict[str, Any]],
+) -> str:
     source, target = model.languages
-    sets, inputs = test_sets(source, target), EXAMPLES[source] + HARD_EXAMPLES[source]
+    inputs = EXAMPLES[source] + HARD_EXAMPLES[source]
     rows = {"This preset": _row({key: one.translations for key, one in found.items()}, sets)}
-    outputs = {"this preset": model.translate(inputs)}
-    if source == "en":  # the only direction that t5-small knows
-        theirs = {key: t5_translations(key, list(sets[key].sources)) for key in ("news", "tatoeba")}
-        rows["`t5-small`, in int8"] = _row(theirs, sets)
-        outputs["t5-small"] = t5_translations("examples", inputs)
     method = (
         "Cased sacreBLEU at beam 5, on whole test sets. Each Tatoeba source counts once, with all "
         "its translations. The messages are those of VLC, Audacity and FileZilla that are not in "
@@ -101,18 +96,14 @@ def card(name: str, model: Any, found: dict[str, Any], runs: list[dict[str, Any]
     )
     return CARD.format(
         name=name,
-        light=LIGHT.format(name=name) if name in light_presets() else "",
         source=LANGUAGES[source],
         target=LANGUAGES[target],
         backbone=type(model.backbone).__name__,
         weights=model.backbone.count_params(),
         scores=markdown("Model", rows),
         method=textwrap.fill(method, 100),
-        examples="\n".join(
-            sentence
-            + "".join(f"\n    {system + ':':<13}{own[at]}" for system, own in outputs.items())
-            for at, sentence in enumerate(inputs)
-        ),
+        examples="\n".join(map("{}\n    {}".format, inputs, model.translate(inputs))),
+        teacher=teachers(runs),
         words=runs[-1]["Words distilled"] / 1e6,
         recipe=textwrap.fill(recipe, 100),
         command="\n    python -m ".join(runs[-1]["commands"]),
@@ -125,21 +116,20 @@ def main() -> None:
     run = parser.parse_args().run
     exact, runs = kerasmt.Translator.from_preset(run), read_recipe(run)
     assert exact.languages
-    is_light = not isinstance(exact.backbone, kerasmt.models.ChoEncoderDecoder)
-    name = "_".join(["general" if is_light else "cho_general", *exact.languages])
-    exact.provenance, exact.prose = PROVENANCE, True
+    if isinstance(exact.backbone, kerasmt.models.ChoEncoderDecoder):
+        parser.error("Cho's model is too weak to replace a general preset.")
+    name = "_".join(["general", *exact.languages])
+    exact.provenance = {"credit": CREDIT.format(teacher=teachers(runs)), "licence": LICENCE}
+    exact.prose = True
     exact.save_to_preset(ZOO / name, weights_dtype="int8")
-    if is_light:
-        add_graphs(ZOO / name)
+    add_graphs(ZOO / name)
 
-    model = kerasmt.Translator.from_preset(name)
-    found = {
-        key: kerasmt.evaluate(model, test) for key, test in test_sets(*exact.languages).items()
-    }
+    model, sets = kerasmt.Translator.from_preset(name), test_sets(*exact.languages)
+    found = {key: kerasmt.evaluate(model, test) for key, test in sets.items()}
     scores = {key: stored_scores(one) for key, one in found.items()}
     for file, content in {SCORES_FILE: scores, RECIPE_FILE: {"runs": runs}}.items():
         (ZOO / name / file).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
-    (ZOO / name / "README.md").write_text(card(name, model, found, runs), encoding="utf-8")
+    (ZOO / name / "README.md").write_text(card(name, model, sets, found, runs), encoding="utf-8")
     print(json.dumps(scores, indent=2))
 
 

@@ -2,7 +2,6 @@
 
     python -m recipes.tatoeba train [NAME ...]    from the recipes; resumes if it is stopped
     python -m recipes.tatoeba card [NAME ...]     rewrite the scores and the cards
-    python -m recipes.tatoeba t5                  attention_tatoeba_en_fr beside t5-small
     python -m recipes.tatoeba fine-tune           attention_tatoeba_en_fr on Multi30k
 
 With no name, it takes every preset. News needs WMT's `newstest2012.{en,fr}.gz` in `--news`.
@@ -22,7 +21,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     known = sorted(path.parent.name for path in ZOO.glob("*/recipe.json"))
-    parser.add_argument("action", choices=["train", "card", "t5", "fine-tune"])
+    parser.add_argument("action", choices=["train", "card", "fine-tune"])
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     default = Path(os.environ.get("KERASMT_DATA", "."), "newstest")
     parser.add_argument("--news", type=Path, default=default, metavar="FOLDER")
@@ -30,9 +29,7 @@ def main() -> None:
     if unknown := set(options.names) - set(known):
         parser.error(f"there is no recipe for {', '.join(sorted(unknown))}")
 
-    if options.action == "t5":
-        print(attention_preset.beside_t5(options.news))
-    elif options.action == "fine-tune":
+    if options.action == "fine-tune":
         print(attention_preset.fine_tuning())
     else:
         for recipe in map(Recipe, options.names or known):

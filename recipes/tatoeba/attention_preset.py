@@ -1,51 +1,15 @@
-"""The Tatoeba attention preset beside `t5-small`, and fine-tuned on another domain."""
+"""The Tatoeba attention preset fine-tuned on another domain."""
 
 import json
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from sacrebleu import corpus_bleu
 
 import kerasmt
-from benchmarks.peers.environment import serving
 from benchmarks.runs import markdown
-from kerasmt.evaluation.references import ReferenceSet
 from recipes.tatoeba import TATOEBA_PRESET
-from recipes.tatoeba.recipes import Recipe
-
-_T5_BATCH = 32
-
-
-def beside_t5(news: Path) -> str:
-    """BLEU and sentences a second at beam 5. Both sides get the sources sorted by length."""
-    sets = {
-        name: ReferenceSet.of(sorted(test.items(), key=lambda item: len(item[0])))
-        for name, test in Recipe(TATOEBA_PRESET).test_sets(news).items()
-    }
-    rows: dict[str, dict[str, float]] = {}
-    with serving("t5.py") as ask:
-
-        def t5(sources: Sequence[str]) -> list[str]:
-            batches = (sources[i : i + _T5_BATCH] for i in range(0, len(sources), _T5_BATCH))
-            return [text for batch in batches for text in json.loads(ask(json.dumps(batch)))]
-
-        ours = kerasmt.Translator.from_preset(TATOEBA_PRESET, prose=False).translate
-        systems: dict[str, Any] = {TATOEBA_PRESET: ours, "t5-small": t5}
-        for system, translate in systems.items():
-            translate(["Warm up."])
-            for name, test in sets.items():
-                start = time.perf_counter()
-                translations = translate(test.sources)
-                rate = len(translations) / (time.perf_counter() - start)
-                bleu = corpus_bleu(translations, test.streams()).score
-                row = rows.setdefault(system, {})
-                row |= {f"BLEU, {name}": bleu, f"Sentences a second, {name}": rate}
-    return markdown("Model", rows)
 
 
 def fine_tuning(sizes: Sequence[int] = (300, 2000)) -> str:
