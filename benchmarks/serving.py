@@ -41,8 +41,8 @@ KINDS: list[dict[str, Any]] = [
 
 
 @contextmanager
-def serving() -> Iterator[tuple[int, psutil.Process]]:
-    command = [sys.executable, "-m", "kerasmt", "serve", "--port", "0"]
+def serving(*options: str) -> Iterator[tuple[int, psutil.Process]]:
+    command = [sys.executable, "-m", "kerasmt", "serve", "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr
         try:

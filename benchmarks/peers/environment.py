@@ -25,15 +25,15 @@ PACKAGES = [
 FOLDER = platformdirs.user_cache_path("kerasmt") / "peers"
 
 
-def interpreter() -> Path:
-    python, record = FOLDER / "bin" / "python", FOLDER / "packages.txt"
-    if not record.exists() or record.read_text().split() != PACKAGES:
+def interpreter(folder: Path = FOLDER, packages: list[str] = PACKAGES) -> Path:
+    python, record = folder / "bin" / "python", folder / "packages.txt"
+    if not record.exists() or record.read_text().split() != packages:
         if not python.exists():
-            venv.create(FOLDER, with_pip=True)
+            venv.create(folder, with_pip=True)
         subprocess.run(
-            [python, "-m", "pip", "install", "-q", *PACKAGES], check=True, stdout=sys.stderr
+            [python, "-m", "pip", "install", "-q", *packages], check=True, stdout=sys.stderr
         )
-        record.write_text("\n".join(PACKAGES))
+        record.write_text("\n".join(packages))
     return python
 
 

@@ -1,0 +1,1 @@
+"""Each feature through each interface, on a small and a large input, beside its peer."""
