@@ -1,23 +1,24 @@
 """The count-based baselines and rescoring on real data, printed as Markdown tables.
 
-    python -m benchmarks.baselines [--kenlm FOLDER] [--repeats N] [--only times|rescoring]
+    python -m benchmarks.baselines [--only models|rescoring]
 
-The corpora come from `kerasmt.datasets`. Each timed run is a process of its own, so that its time
-and memory include starting Python and reading the text. Times are CPU seconds, user and system.
+The corpora come from `kerasmt.datasets`. Each model is trained in a process of its own, so that its
+memory includes Python and the text. `benchmarks.features` has the times.
 """
 
 import argparse
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.children import Cost, measure
+from benchmarks.children import measure
+from benchmarks.features import installing
+from benchmarks.features.table import MissingPeerError
 from kerasmt import datasets
 from kerasmt.baselines import IBMModel1, IBMModel2, KneserNey
 from kerasmt.corpora import read_text
@@ -67,32 +68,25 @@ def perplexity_by_kenlm(query: Path, arpa: Path, text: Path) -> float:
     return float(run.stdout.split(b"including OOVs:")[1].split()[0])
 
 
-def print_times(kenlm: Path | None, repeats: int, folder: Path) -> None:
-    script = [sys.executable, "-m", "benchmarks.baselines", "--job"]
-    commands: dict[str, Sequence[str | Path]] = {name: [*script, job] for job, name in JOBS.items()}
+def print_models(folder: Path) -> None:
+    print("| Task | Test perplexity | Peak memory, MB |")
+    print("|---|---:|---:|")
+    for job, name in JOBS.items():
+        cost = measure([sys.executable, "-m", "benchmarks.baselines", "--job", job])
+        print(f"| {name} | {float(cost.output.split()[-1]):.2f} | {cost.megabytes:.0f} |")
+    try:
+        kenlm = installing.kenlm()
+    except MissingPeerError:
+        print(f"| {LMPLZ} | missing | missing |")
+        return
     train, test, arpa = (folder / name for name in ("train.txt", "test.txt", "lmplz.arpa"))
-    if kenlm:
-        treebank = datasets.penn_treebank()
-        write_for_kenlm(train, treebank.train)
-        write_for_kenlm(test, treebank.test)
-        options = ["-o", "5", "-S", "200M", "-T", str(folder)]
-        commands[LMPLZ] = [kenlm / "lmplz", *options, "--text", train, "--arpa", arpa]
-    runs: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(repeats):  # in turns, so that a busy spell falls on all alike
-        for name, command in commands.items():
-            runs[name].append(measure(command))
-
-    print("| Task | Test perplexity | CPU seconds, median (range) | Peak memory, MB |")
-    print("|---|---|---|---|")
-    for name in sorted(runs, key=lambda name: "Multi30k" in name):
-        if kenlm and name == LMPLZ:
-            perplexity = perplexity_by_kenlm(kenlm / "query", arpa, test)
-        else:
-            perplexity = float(runs[name][0].output.split()[-1])
-        times = [run.cpu_seconds for run in runs[name]]
-        seconds = f"{statistics.median(times):.1f} ({min(times):.1f} to {max(times):.1f})"
-        memory = max(run.megabytes for run in runs[name])
-        print(f"| {name} | {perplexity:.3f} | {seconds} | {memory:.0f} |")
+    treebank = datasets.penn_treebank()
+    write_for_kenlm(train, treebank.train)
+    write_for_kenlm(test, treebank.test)
+    options = ["-o", "5", "-S", "200M", "-T", str(folder)]
+    cost = measure([kenlm / "lmplz", *options, "--text", train, "--arpa", arpa])
+    perplexity = perplexity_by_kenlm(kenlm / "query", arpa, test)
+    print(f"| {LMPLZ} | {perplexity:.2f} | {cost.megabytes:.0f} |")
 
 
 def print_rescoring(folder: Path) -> None:
@@ -137,23 +131,17 @@ def print_rescoring(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the baselines and rescoring.")
-    lmplz = shutil.which("lmplz")
-    on_path = Path(lmplz).parent if lmplz else None
-    parser.add_argument("--kenlm", type=Path, default=on_path, help="the folder of lmplz and query")
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each task")
-    parser.add_argument("--only", choices=["times", "rescoring"], help="print one table")
+    parser.add_argument("--only", choices=["models", "rescoring"], help="print one table")
     parser.add_argument("--job", choices=JOBS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
         print(run_job(options.job))
         return
     if options.only != "rescoring":
-        if not options.kenlm:
-            print("lmplz was not found, so KenLM's row is left out.", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            print_times(options.kenlm, options.repeats, Path(folder))
+            print_models(Path(folder))
         print()
-    if options.only != "times":
+    if options.only != "models":
         data = Path(os.environ.get("KERASMT_DATA", "."))
         if (data / "nbest").is_dir() and (data / "newstest").is_dir():
             print_rescoring(data)

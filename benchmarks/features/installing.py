@@ -12,7 +12,7 @@ from benchmarks.features.table import MissingPeerError
 from benchmarks.peers import environment
 
 FOLDER = environment.FOLDER.with_name("text-peers")
-PACKAGES = ["eflomal==2.0.0", "opusfilter==3.3.1"]
+PACKAGES = ["eflomal==2.0.0", "opusfilter==3.3.1", "py3langid==0.3.0"]  # OpusFilter fails with 0.4
 KENLM = "kenlm==0.3.0"
 
 

@@ -12,17 +12,16 @@ r"""The ARPA text format of back-off models. Its numbers are logarithms to base 
 
 import math
 import re
-from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import numpy as np
 
 from kerasmt._support.atomic import write_lines
 from kerasmt.baselines.ngrams import MAX_ORDER, Level
-from kerasmt.baselines.sorted_keys import distinct
+from kerasmt.baselines.sorted_keys import ABSENT, numbered
 from kerasmt.baselines.word_list import (
     END_ID,
     FIRST_WORD_ID,
@@ -39,10 +38,14 @@ LN_10 = math.log(10)
 LOG10_NEVER = -99.0  # the format's stand-in for a probability of zero
 LOG10_MISSING_UNKNOWN = -100.0  # what KenLM charges where a file has no <unk>
 
+_LINES_AT_ONCE = 4096
+_LINE_END = b"\xff"  # which no UTF-8 holds
+
 # Other toolkits pass over a comment above the header.
 _NEEDS_TOKENIZER = "# These tokens were cut by a kerasmt tokenizer, not at white space."
 
 _COUNT = re.compile(r"ngram ([0-9]{1,9}) ?= ?([0-9]{1,15})")
+_HEADING = re.compile(r"[ \t\r\f\v]*\\")
 _WRAPPED = re.compile(r"<text:(.*)>")
 _UNWRITABLE = re.compile(r"|</?s>|<unk>|<UNK>|<text:.*>|.*[\x00-\x20].*", re.DOTALL)
 
@@ -73,34 +76,41 @@ def write_arpa(path: PathLike, tokenizer: Tokenizer, levels: Sequence[Level]) ->
 
 
 def _arpa_lines(spellings: list[str], levels: Sequence[Level]) -> Iterator[str]:
+    """Entries come many lines at a time, which leaves all the loops to NumPy and `join`."""
     yield "\\data\\"
-    for order, level in enumerate(levels, 1):
-        yield f"ngram {order}={np.count_nonzero(~np.isnan(level.log_probs))}"
-    last_words = np.array(spellings, object)
-    ngrams = last_words
-    for order, level in enumerate(levels, 1):
+    listed = [np.flatnonzero(~np.isnan(level.log_probs)) for level in levels]
+    for order, rows in enumerate(listed, 1):
+        yield f"ngram {order}={len(rows)}"
+    after_tab, after_space = (gap + np.array(spellings, object) for gap in "\t ")
+    for order, (level, rows) in enumerate(zip(levels, listed, strict=True), 1):
         yield f"\n\\{order}-grams:"
-        if order > 1:
-            contexts, words = np.divmod(level.keys, len(spellings))
-            ngrams = ngrams[contexts] + (" " + last_words)[words]
-        probs, backoffs = (
-            (np.where(np.isneginf(logs), LOG10_NEVER, logs / LN_10)).tolist()
-            for logs in (level.log_probs, level.log_backoffs)
-        )
-        for prob, ngram, backoff in zip(probs, ngrams, backoffs, strict=True):
-            if not math.isnan(prob):
-                yield f"{prob:.9g}\t{ngram}\t{backoff:.9g}" if backoff else f"{prob:.9g}\t{ngram}"
+        probs = _printed("\n%.9g", level.log_probs)
+        backoffs = np.where(level.log_backoffs == 0, "", _printed("\t%.9g", level.log_backoffs))
+        for start in range(0, len(rows), _LINES_AT_ONCE):
+            part = prefixes = rows[start : start + _LINES_AT_ONCE]
+            columns = [backoffs[part]]  # from right to left
+            for lower in reversed(levels[1:order]):
+                prefixes, words = np.divmod(lower.keys[prefixes], len(spellings))
+                columns.append(after_space[words])
+            columns += [after_tab[prefixes], probs[part]]
+            yield "".join(np.column_stack(columns[::-1]).ravel().tolist()).removeprefix("\n")
     yield "\n\\end\\"
 
 
-@dataclass
-class _Section:
-    """The entries of one order, as the file lists them."""
+def _printed(pattern: str, logs: np.ndarray) -> np.ndarray:
+    """In base 10. Printing a number is slow and most of them repeat, so each is printed once."""
+    distinct, rows = np.unique(logs, return_inverse=True)
+    numbers = np.where(np.isneginf(distinct), LOG10_NEVER, distinct / LN_10).tolist()
+    return np.array([pattern % number for number in numbers], object)[rows]
 
-    words: array = field(default_factory=lambda: array("i"))  # places in the list of unigrams
-    probs: array = field(default_factory=lambda: array("d"))
-    backoffs: array = field(default_factory=lambda: array("d"))
-    lines: array = field(default_factory=lambda: array("q"))
+
+class _Section(NamedTuple):
+    """Entries of one order, as the file lists them."""
+
+    words: np.ndarray  # (entries, order), as places in the list of unigrams
+    probs: np.ndarray
+    backoffs: np.ndarray
+    lines: np.ndarray
 
 
 class _Parser:
@@ -108,10 +118,11 @@ class _Parser:
 
     def __init__(self, path: PathLike, encoding: str) -> None:
         self.path = path
-        self.unigrams: dict[str, int] = {}
+        self.unigrams: dict[bytes, int] = {}
         self.needs_tokenizer = False
-        self._lines = enumerate(map(split_at_ascii_space, read_lines(path, encoding=encoding)), 1)
-        self._line = 0
+        self._lines = read_lines(path, encoding=encoding)
+        self._lines_read = 0
+        self._line = 0  # the last that was not blank
         self._fields: list[str] = []
 
     def fault(self, problem: str, line: int | None = None) -> CorpusError:
@@ -134,9 +145,10 @@ class _Parser:
         return sections
 
     def _advance(self) -> bool:
-        for line, fields in self._lines:
-            if fields:
-                self._line, self._fields = line, fields
+        for line in self._lines:
+            self._lines_read += 1
+            if fields := split_at_ascii_space(line):
+                self._line, self._fields = self._lines_read, fields
                 return True
         self._fields = []
         return False
@@ -167,33 +179,59 @@ class _Parser:
         return counts
 
     def _section(self, order: int) -> _Section:
-        section, unigrams = _Section(), self.unigrams
-        while self._advance() and not self._fields[0].startswith("\\"):
-            fields = self._fields
-            if not order + 1 <= len(fields) <= order + 2:
-                raise self.fault(
-                    f"expected a probability, {order} word(s) and perhaps a back-off weight."
-                )
-            if order == 1:
-                unigrams.setdefault(fields[1], len(unigrams))
-            try:
-                section.words.extend([unigrams[word] for word in fields[1 : order + 1]])
-            except KeyError as error:
-                raise self.fault(f"the word {error} is not among the 1-grams.") from None
-            section.probs.append(self._logarithm(fields[0], most=0.0))
-            has_backoff = len(fields) == order + 2
-            section.backoffs.append(self._logarithm(fields[-1], 100.0) if has_backoff else 0.0)
-            section.lines.append(self._line)
-        return section
+        parts, is_over = [], False
+        while not is_over:
+            lines = list(islice(self._lines, _LINES_AT_ONCE))
+            headings = (
+                at for at, line in enumerate(lines) if "\\" in line and _HEADING.match(line)
+            )
+            end = next(headings, len(lines))
+            parts.append(self._entries(lines[:end], order))
+            is_over = end < _LINES_AT_ONCE
+        self._lines = chain(lines[end:], self._lines)
+        self._advance()
+        return _Section(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _logarithm(self, text: str, most: float) -> float:
+    def _entries(self, lines: list[str], order: int) -> _Section:
+        """Bytes split at ASCII's white space alone, as the format asks."""
+        text = "\n".join([*lines, ""]).encode().replace(b"\n", b" %b " % _LINE_END)
+        fields = np.fromiter(text.split(), object)
+        ends = np.flatnonzero(fields == np.array(_LINE_END, object))
+        widths = np.diff(ends, prepend=-1) - 1
+        (filled,) = np.nonzero(widths)
+        firsts, widths = (ends - widths)[filled], widths[filled]
+        numbers = self._lines_read + 1 + filled
+        self._lines_read += len(lines)
+        self._line = int(numbers.max(initial=self._line))
+
+        has_backoff = widths == order + 2
+        for line in numbers[~has_backoff & (widths != order + 1)]:
+            problem = f"expected a probability, {order} word(s) and perhaps a back-off weight."
+            raise self.fault(problem, line)
+        spellings = fields[firsts[:, None] + np.arange(1, order + 1)].ravel().tolist()
+        for word in spellings if order == 1 else ():
+            self.unigrams.setdefault(word, len(self.unigrams))
+        words = np.fromiter(map(self.unigrams.get, spellings, repeat(ABSENT)), np.int32)
+        for at in np.flatnonzero(words == ABSENT):
+            problem = f"the word {spellings[at].decode()!r} is not among the 1-grams."
+            raise self.fault(problem, numbers[at // order])
+        probs, backoffs = self._logarithms(fields[firsts], numbers, 0.0), np.zeros(len(firsts))
+        written = fields[firsts[has_backoff] + order + 1]
+        backoffs[has_backoff] = self._logarithms(written, numbers[has_backoff], 100.0)
+        return _Section(words.reshape(-1, order), probs, backoffs, numbers)
+
+    def _logarithms(self, fields: np.ndarray, lines: np.ndarray, most: float) -> np.ndarray:
+        values: list[float] = []
         try:
-            value = float(text)
-        except ValueError:
-            raise self.fault(f"expected a number such as -1.5, not {text[:40]!r}.") from None
-        if not value <= most:
-            raise self.fault(f"{text[:40]} is not a logarithm of {most:g} or less.")
-        return value
+            values.extend(map(float, fields.tolist()))
+        except ValueError:  # `values` holds those before the fault
+            text, line = fields[len(values)].decode()[:40], lines[len(values)]
+            raise self.fault(f"expected a number such as -1.5, not {text!r}.", line) from None
+        logarithms = np.array(values)
+        for at in np.flatnonzero(~(logarithms <= most)):
+            problem = f"{fields[at].decode()[:40]} is not a logarithm of {most:g} or less."
+            raise self.fault(problem, lines[at])
+        return logarithms
 
 
 def read_arpa(
@@ -206,7 +244,7 @@ def read_arpa(
             f"{path} lists a tokenizer's tokens, and ARPA cannot say how to cut text into them. "
             "Open it with KneserNey.from_arpa(path, tokenizer=...), or save the model as .npz."
         )
-    tokenizer, ids = _number_words(path, list(parser.unigrams), tokenizer)
+    tokenizer, ids = _number_words(path, [word.decode() for word in parser.unigrams], tokenizer)
     return tokenizer, _build_trie(parser, sections, ids, tokenizer.vocabulary_size() + 1)
 
 
@@ -237,7 +275,7 @@ def _number_words(
 def _build_trie(
     parser: _Parser, sections: list[_Section], ids: np.ndarray, radix: int
 ) -> list[Level]:
-    ngrams = [np.asarray(each.words).reshape(-1, order) for order, each in enumerate(sections, 1)]
+    ngrams = [section.words for section in sections]
     rows = [np.zeros(len(each), np.int64) for each in ngrams]
     levels = []
     for depth, section in enumerate(sections):
@@ -247,15 +285,17 @@ def _build_trie(
             prefixes * radix + ids[longer[:, depth]]
             for prefixes, longer in zip(rows, ngrams[depth:], strict=True)
         ]
-        keys = distinct(np.concatenate(wanted)) if depth else np.arange(radix)
-        own, *rows = (np.searchsorted(keys, each) for each in wanted)
+        keys, found = np.arange(radix), np.concatenate(wanted)
+        if depth:
+            keys, found = numbered(found)
+        own, *rows = np.split(found, np.cumsum(list(map(len, wanted)))[:-1])
         if (repeated := np.flatnonzero(np.bincount(own)[own] > 1)).size:
             first, again = np.flatnonzero(own == own[repeated[0]])[:2]
             problem = f"this n-gram is also on line {section.lines[first]}. Remove one."
             raise parser.fault(problem, section.lines[again])
         level = Level(keys, np.full(len(keys), np.nan), np.zeros(len(keys)))
-        level.log_probs[own] = np.asarray(section.probs) * LN_10
-        level.log_backoffs[own] = np.asarray(section.backoffs) * LN_10
+        level.log_probs[own] = section.probs * LN_10
+        level.log_backoffs[own] = section.backoffs * LN_10
         levels.append(level)
     if np.isnan(levels[0].log_probs[UNKNOWN_ID]):
         levels[0].log_probs[UNKNOWN_ID] = LOG10_MISSING_UNKNOWN * LN_10

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasmt.baselines.ngrams import Level, extend, with_boundaries
-from kerasmt.baselines.sorted_keys import ABSENT
+from kerasmt.baselines.sorted_keys import ABSENT, numbered
 from kerasmt.tokens.token_ids import TokenIds
 
 # For counts of 0, 1, 2 and more. They are those of KenLM's --discount_fallback.
@@ -52,10 +52,10 @@ def _count(stream: np.ndarray, radix: int, order: int) -> list[_Counts]:
     rows = stream
     for _ in range(1, order):
         places, keys = extend(stream, rows, radix)
-        keys, found, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        keys, found = numbered(keys)
         suffixes = np.empty(len(keys), np.int64)
         suffixes[found] = rows[places]
-        counted.append(_Counts(keys, counts, suffixes))
+        counted.append(_Counts(keys, np.bincount(found), suffixes))
         rows = np.full(len(stream), ABSENT)
         rows[places] = found
     return counted

@@ -8,19 +8,20 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, ClassVar, Self, overload
 
 import numpy as np
 
 from kerasmt._support.options import MAX_TOKENS, check_count, check_positive
-from kerasmt.baselines.blocks import NULL_ID, Block, blocks_of
+from kerasmt.baselines.cells import NULL_ID, Block, blocks_of
+from kerasmt.baselines.em import run_em
 from kerasmt.baselines.lengths import PoissonLength
 from kerasmt.baselines.lexicon import Lexicon, add_one_unigrams
 from kerasmt.baselines.positions import Diagonal, Positions, Uniform
-from kerasmt.baselines.sorted_keys import distinct
 from kerasmt.baselines.storage import Stored, write_stored
 from kerasmt.baselines.word_list import Tokenizer, WordList, encode, sentence_list
-from kerasmt.tokens.sentence_sums import perplexity_of
+from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
 from kerasmt.tokens.token_ids import TokenIds, check_lengths
 
 
@@ -69,7 +70,7 @@ class _IBMModel:
         e, f = encode(source_tokenizer, sources), encode(target_tokenizer, targets)
         e, f = _trainable(e, f, max_length)
         size = target_tokenizer.vocabulary_size()
-        keys, counts, positions = _run_em(e, f, size, cls._positions_type(), iterations)
+        keys, counts, positions = run_em(e, f, size, cls._positions_type(), iterations)
         unigrams = add_one_unigrams(f.values, size)
         lexicon = Lexicon(keys, counts, unigrams, source_tokenizer.vocabulary_size(), smoothing)
         length = PoissonLength.fit(e.lengths, f.lengths)
@@ -109,10 +110,14 @@ class _IBMModel:
         A target token that the null word explains best has no link.
         """
         e, f = self._encode(sources, targets)
-        alignments = [""] * len(e.lengths)
+        links = np.zeros(len(f.values), int)
         for block, joint in self._joint_probabilities(e, f):
-            for pair, links in zip(block.pairs, joint.argmax(axis=2).tolist(), strict=True):
-                alignments[pair] = " ".join(f"{j - 1}-{i}" for i, j in enumerate(links) if j)
+            links[block.tokens] = block.runs.argmax(joint)
+        rest = iter(links.tolist())
+        alignments = [
+            " ".join([f"{j - 1}-{i}" for i, j in enumerate(islice(rest, m)) if j])
+            for m in f.lengths.tolist()
+        ]
         return alignments[0] if isinstance(sources, str) else alignments
 
     def translations(self, token: str | None) -> dict[str, float]:
@@ -164,18 +169,17 @@ class _IBMModel:
         return e, f
 
     def _joint_probabilities(self, e: TokenIds, f: TokenIds) -> Iterator[tuple[Block, np.ndarray]]:
-        """P(a_i = j) t(f_i | e_j), of shape (batch, m, 1 + k), for each block."""
-        for block in blocks_of(e, f):
+        """P(a_i = j) t(f_i | e_j), in the cells of each block."""
+        for block in blocks_of(e, f, scale=8):  # many look-ups at once lie closer together
             t = self._lexicon.probabilities(block.sources, block.targets)
-            yield block, self._positions.probabilities(block.m, block.k) * t
+            yield block, self._positions.probabilities(block.runs) * t
 
     def _score(self, e: TokenIds, f: TokenIds, length_term: bool) -> np.ndarray:
-        scores = np.zeros(len(e.lengths))
-        if length_term:
-            scores += self._length.log_probs(e.lengths, f.lengths)
+        log_probs = np.zeros(len(f.values))
         for block, joint in self._joint_probabilities(e, f):
-            scores[block.pairs] += np.log(joint.sum(axis=2)).sum(axis=1)
-        return scores
+            log_probs[block.tokens] = np.log(block.runs.sums(joint))
+        scores = sum_by_sentence(log_probs, f.lengths)
+        return scores + self._length.log_probs(e.lengths, f.lengths) if length_term else scores
 
 
 class IBMModel1(_IBMModel):
@@ -226,31 +230,3 @@ def _trainable(e: TokenIds, f: TokenIds, max_length: int) -> tuple[TokenIds, Tok
     if not kept.all():
         warnings.warn(f"Skipped {(~kept).sum():,} of {len(kept):,} pairs: {unfit}.", stacklevel=3)
     return e.select(kept), f.select(kept)
-
-
-def _run_em(
-    e: TokenIds, f: TokenIds, target_size: int, positions: Positions, iterations: int
-) -> tuple[np.ndarray, np.ndarray, Positions]:
-    """The keys of the word pairs that meet, their expected counts, and the fitted positions."""
-    blocks = list(blocks_of(e, f))
-
-    def cell_keys(block: Block) -> np.ndarray:
-        return block.sources * target_size + block.targets
-
-    keys = distinct(np.concatenate([distinct(cell_keys(block)) for block in blocks]))
-    row_type = np.min_scalar_type(len(keys))  # the cells take most of the memory
-    cells = [np.searchsorted(keys, cell_keys(block)).astype(row_type) for block in blocks]
-    source_words = keys // target_size
-    counts = t = np.ones(len(keys))
-    for _ in range(iterations):
-        counts = np.full(len(keys), np.finfo(float).tiny)  # so that no total underflows to 0
-        links: dict[tuple[int, int], np.ndarray] = {}
-        for block, rows in zip(blocks, cells, strict=True):
-            shape = block.m, block.k
-            joint = positions.probabilities(*shape) * t[rows]  # (batch, m, 1 + k)
-            posterior = joint / joint.sum(axis=2, keepdims=True)
-            np.add.at(counts, rows.ravel(), posterior.ravel())
-            links[shape] = links.get(shape, 0) + posterior.sum(axis=0)
-        t = counts / np.bincount(source_words, counts)[source_words]
-        positions = positions.refitted(links)
-    return keys, counts, positions

@@ -39,7 +39,7 @@ class Lexicon:
         return np.bincount(self.keys // len(self.unigrams), self.counts, self.source_size)
 
     def probabilities(self, e: np.ndarray, f: np.ndarray) -> np.ndarray:
-        """t(f | e), for ids that broadcast together."""
+        """t(f | e), for two arrays of ids."""
         rows = find(self.keys, e * len(self.unigrams) + f)
         counts = np.where(rows == ABSENT, 0.0, self.counts[rows])
         return (counts + self.smoothing * self.unigrams[f]) / (self._totals[e] + self.smoothing)

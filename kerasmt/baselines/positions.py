@@ -1,24 +1,22 @@
 """P(a_i = j | m, k): which source position a target position draws on, before words are seen."""
 
-from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from kerasmt.baselines.cells import Runs
+
 NULL_PROBABILITY = 0.08
 MAX_TENSION = 100.0
-
-# For each (m, k), the expected number of links in each cell: an array of shape (m, 1 + k).
-Links = Mapping[tuple[int, int], np.ndarray]
 
 
 class Uniform(NamedTuple):
     """IBM 1: every source word, and the null word, alike."""
 
-    def probabilities(self, m: int, k: int) -> np.ndarray:
-        return np.full((m, 1 + k), 1 / (1 + k))
+    def probabilities(self, runs: Runs) -> np.ndarray:
+        return runs.spread(1 / (1 + runs.k))
 
-    def refitted(self, links: Links) -> Self:
+    def refitted(self, runs: Runs, links: np.ndarray) -> Self:
         return self
 
 
@@ -27,36 +25,43 @@ class Diagonal(NamedTuple):
 
     tension: float = 4.0
 
-    def probabilities(self, m: int, k: int) -> np.ndarray:
-        if k == 0:
-            return np.ones((m, 1))
-        closeness = np.exp(-self.tension * _distances(m, k))
-        words = (1 - NULL_PROBABILITY) * closeness / closeness.sum(axis=1, keepdims=True)
-        return np.hstack([np.full((m, 1), NULL_PROBABILITY), words])
+    def probabilities(self, runs: Runs) -> np.ndarray:
+        nulls, has_words = runs.starts, runs.k > 0
+        cells = np.exp(-self.tension * _distances(runs))
+        cells[nulls] = ~has_words
+        cells *= runs.spread((1 - NULL_PROBABILITY) / runs.sums(cells))
+        cells[nulls] = np.where(has_words, NULL_PROBABILITY, 1.0)
+        return cells
 
-    def refitted(self, links: Links) -> "Diagonal":
-        """The M step: the tension under which the expected links are likeliest."""
+    def refitted(self, runs: Runs, links: np.ndarray) -> "Diagonal":
+        """The M step: the tension under which each cell's expected `links` are likeliest."""
         from scipy.optimize import minimize_scalar  # slow to import
 
-        # All shapes in one flat array, with one run of cells for each target position.
-        distances = np.concatenate([_distances(m, k).ravel() for m, k in links])
-        counts = np.concatenate([cells[:, 1:].ravel() for cells in links.values()])
-        widths = np.concatenate([np.full(m, k) for m, k in links])
-        starts = np.cumsum(widths) - widths
-        linked, travelled = np.add.reduceat(counts, starts), counts @ distances
+        if np.all(runs.k == 1):  # with one place to link to, every tension is as good
+            return self
+        links = np.where(runs.counting_from(0) > 0, links, 0)
+        linked, travelled = runs.sums(links), links @ _distances(runs)
 
         def loss(tension: float) -> float:
-            normalizers = np.add.reduceat(np.exp(-tension * distances), starts)
-            return tension * travelled + linked @ np.log(normalizers)
+            return tension * travelled + linked @ np.log(_total_closeness(runs, tension))
 
-        if np.all(widths == 1):  # with one place to link to, every tension is as good
-            return self
         return Diagonal(float(minimize_scalar(loss, bounds=(0, MAX_TENSION)).x))
 
 
-def _distances(m: int, k: int) -> np.ndarray:
-    i, j = np.ogrid[1 : m + 1, 1 : k + 1]
-    return np.abs(i / m - j / k)
+def _distances(runs: Runs) -> np.ndarray:
+    """|i/m - j/k|. That of the null word means nothing."""
+    j = runs.counting_from(0)
+    return np.abs(runs.spread(runs.i / runs.m) - j / runs.spread(np.maximum(runs.k, 1.0)))
+
+
+def _total_closeness(runs: Runs, tension: float) -> np.ndarray:
+    """The sum over j of exp(-tension * |i/m - j/k|): a geometric series on each side of i/m."""
+    step = -tension / runs.k
+    before, remainder = np.divmod(runs.i * runs.k, runs.m)
+    gap = remainder / runs.m
+    left = np.exp(step * gap) * np.expm1(step * before)
+    right = np.exp(step * (1 - gap)) * np.expm1(step * (runs.k - before))
+    return (left + right) / np.expm1(step)
 
 
 Positions = Uniform | Diagonal

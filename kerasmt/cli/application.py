@@ -1,5 +1,7 @@
 """Gathers the commands, and turns a user's mistake into one line."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -89,4 +91,5 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale says
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    atexit.register(gc.freeze)  # or Python spends a second on taking TensorFlow apart
     sys.exit(run(sys.argv[1:]))

@@ -52,7 +52,8 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
     try:
         for index, text in enumerate(codecs.iterdecode(blocks, encoding, "kerasmt.mark")):
             text = text if index else text.removeprefix("\ufeff")
-            if fault := _NOT_TEXT.search(text):
+            is_suspect = "\0" in text or _UNDECODABLE in text  # far quicker than the pattern
+            if is_suspect and (fault := _NOT_TEXT.search(text)):
                 yield text[: text.rfind("\n", 0, fault.start()) + 1]
                 line += text.count("\n", 0, fault.start())
                 if fault[0] == _UNDECODABLE:

@@ -37,19 +37,24 @@ def tune(
     def merit_of(weights: np.ndarray) -> float:
         return float(merit(summed(counts, weighted(features, weights).argmax(axis=1))))
 
+    def with_slopes(directions: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [(each, weighted(features, each)) for each in directions * scale]
+
     def normalized(weights: np.ndarray) -> np.ndarray:
         return weights / (np.abs(weights * spread).sum() or 1)
 
+    axes = with_slopes(np.eye(len(scale))[scale > 0])
+
     def climb(weights: np.ndarray) -> np.ndarray:
-        reached = merit_of(weights)
+        reached, scores = merit_of(weights), weighted(features, weights)
         for _ in range(MAX_SWEEPS):
             before = reached
-            oblique = random.normal(size=(RANDOM_DIRECTIONS, len(scale)))
-            for direction in np.vstack([np.eye(len(scale))[scale > 0], oblique]) * scale:
-                scores, slopes = weighted(features, weights), weighted(features, direction)
+            oblique = with_slopes(random.normal(size=(RANDOM_DIRECTIONS, len(scale))))
+            for direction, slopes in axes + oblique:
                 moved = weights + best_step(scores, slopes, counts, merit) * direction
                 if (value := merit_of(moved)) > reached:
                     weights, reached = normalized(moved), value
+                    scores = weighted(features, weights)
             if reached == before:
                 break
         return weights

@@ -86,9 +86,10 @@ class Subwords(Tokenizer):
         beginnings = (text[:_LONGEST_SAMPLE] for text in texts)
         sample = [_prepared(text, prose) for text in normalized(beginnings, lowercase)]
         # The trainer fails if the characters outnumber the pieces. The rare ones can go as bytes.
-        characters = Counter("".join(sample).replace(" ", "")).most_common()
         room = max((vocabulary_size - reserved) * 3 // 4, 1)
-        if rare := {ord(character): " " for character, _ in characters[room:]}:
+        if len(set().union(*sample)) > room:
+            characters = Counter("".join(sample).replace(" ", "")).most_common()
+            rare = {ord(character): " " for character, _ in characters[room:]}
             sample = [text.translate(rare) for text in sample]
         model = io.BytesIO()
         for_prose: dict[str, Any] = {"split_digits": True, "user_defined_symbols": marks}

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kerasmt.baselines import KneserNey
+from kerasmt.baselines import KneserNey, arpa
 from kerasmt.corpora import CorpusError, read_text
 
 # Pruned: "b a b" lacks its prefix and "<s> a a" its suffix.
@@ -50,8 +50,8 @@ def read(file, text):
     return KneserNey.from_arpa(file)
 
 
-def scores_by_the_back_off_rule(arpa, sentences):
-    rows = [line.split("\t") for line in arpa.split("\n") if "\t" in line]
+def scores_by_the_back_off_rule(text, sentences):
+    rows = [line.split("\t") for line in text.split("\n") if "\t" in line]
     probs = {tuple(row[1].split(" ")): float(row[0]) for row in rows}
     backoffs = {tuple(row[1].split(" ")): float(row[2]) for row in rows if len(row) == 3}
     probs.setdefault(("<unk>",), -100)
@@ -158,6 +158,7 @@ def test_a_word_is_matched_as_its_toolkit_cut_it(file, word):
         ("\\end\\", "\\end\\\n\\data\\", "line 23: text follows"),
         ("\\2-grams:", "\\3-grams:", r"line 13: expected \\2-grams:"),
         ("-0.3\ta b", "-0,3\ta b", "line 15: expected a number"),
+        ("-0.3\ta b", "\n \nx\ta b", "line 17: expected a number.*'x'"),
         ("-0.3\ta b", "nan\ta b", "line 15: nan is not a logarithm"),
         ("-0.3\ta b", "0.3\ta b", "line 15: 0.3 is not a logarithm"),
         ("-0.3\ta b", "-0.3\ta q", "line 15: the word 'q'"),
@@ -166,9 +167,22 @@ def test_a_word_is_matched_as_its_toolkit_cut_it(file, word):
         ("</s>", "c", "no 1-gram </s>"),
     ],
 )
-def test_a_fault_is_named_with_its_line(file, old, new, message):
+@pytest.mark.parametrize("at_once", [1, 3, 4096])
+def test_a_fault_is_named_with_its_line(file, old, new, message, at_once, monkeypatch):
+    monkeypatch.setattr(arpa, "_LINES_AT_ONCE", at_once)
     with pytest.raises(CorpusError, match=f"model.arpa.*{message}"):
         read(file, SMALL.replace(old, new))
+
+
+@pytest.mark.parametrize("at_once", [1, 2, 5])
+def test_the_number_of_lines_taken_at_once_changes_nothing(file, at_once, monkeypatch):
+    read(file, SMALL).to_arpa(file)
+    whole = file.read_text()
+    monkeypatch.setattr(arpa, "_LINES_AT_ONCE", at_once)
+    model = read(file, SMALL.replace("\n", "\n\n"))
+    assert model.score(SENTENCES) == pytest.approx([*scores_by_the_back_off_rule(SMALL, SENTENCES)])
+    model.to_arpa(file)
+    assert file.read_text() == whole
 
 
 pieces = st.binary(max_size=4) | st.sampled_from([b"\n", b"\t", b"9" * 400, b"<s>", b"inf", b"\\"])

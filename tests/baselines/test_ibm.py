@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 from scipy.stats import poisson
 
-from kerasmt.baselines import IBMModel1, IBMModel2, blocks
+from kerasmt.baselines import IBMModel1, IBMModel2, cells
 from kerasmt.baselines.lengths import PoissonLength
 from kerasmt.corpora import ParallelCorpus
 
@@ -100,6 +100,11 @@ def test_model_2_follows_the_equations():
     assert bare == pytest.approx(expected - length, rel=1e-4)
 
 
+def test_of_equally_good_sources_the_first_is_linked():
+    model = IBMModel1.from_corpus([("a", "x"), ("b", "y")])
+    assert model.align(["b a b a", "", "a"], ["x y", "x", ""]) == ["1-0 0-1", "", ""]
+
+
 @both_models
 @given(corpus=corpora, source=sentences("abq", min_size=0), m=st.integers(0, 3))
 def test_the_targets_of_one_length_share_that_lengths_probability(kind, corpus, source, m):
@@ -142,7 +147,7 @@ def test_batches_and_block_size_change_no_score(kind, monkeypatch):
     pairs = cipher(30, shuffled=0.5)
     model = kind.from_corpus(pairs)
     alone = [model.score(source, target) for source, target in pairs]
-    monkeypatch.setattr(blocks, "MAX_BLOCK_CELLS", 50)
+    monkeypatch.setattr(cells, "BLOCK_CELLS", 50)
     np.testing.assert_allclose(kind.from_corpus(pairs).score(*zip(*pairs, strict=True)), alone)
     tokens = sum(len(target.split()) + 1 for _, target in pairs)
     assert model.perplexity(pairs) == pytest.approx(math.exp(-sum(alone) / tokens))

@@ -34,7 +34,6 @@ class _Letters:
     def __init__(self, texts: Sequence[str]) -> None:
         self.spelt = spelt = [f"{_telling_words(text)} " for text in texts]
         self.lengths = np.array(list(map(len, spelt)))
-        self.texts = np.repeat(np.arange(len(spelt), dtype=np.int32), self.lengths)
         codes = np.frombuffer("".join(spelt).encode("utf-32-le"), np.uint32)
         self.grams, hashes = [], np.zeros_like(codes)
         for _ in range(_ORDER):
@@ -44,7 +43,7 @@ class _Letters:
 
 class _LetterModel:
     def __init__(self, letters: _Letters, trusted: np.ndarray) -> None:
-        inside = trusted[letters.texts]
+        inside = np.repeat(trusted, letters.lengths)
         self._total = int(inside.sum())
         self._counts = [
             np.bincount(grams[inside], minlength=_CELLS).astype(np.float32)
@@ -53,15 +52,16 @@ class _LetterModel:
 
     def log_probs(self, letters: _Letters, counted: np.ndarray | None = None) -> np.ndarray:
         """Each text's mean. One that was `counted` in training does not vouch for itself."""
-        own = 0 if counted is None else counted[letters.texts].astype(np.float32)
+        own = None if counted is None else np.repeat(counted.astype(np.float32), letters.lengths)
         probabilities, histories = np.float32(1e-4), np.float32(self._total)
         for counts, grams in zip(self._counts, letters.grams, strict=True):
-            seen = np.maximum(counts[grams] - own, 0)
+            seen = counts.take(grams) if own is None else np.maximum(counts.take(grams) - own, 0)
             probabilities = (seen + _BACK_OFF * probabilities) / (
                 np.maximum(histories, seen) + _BACK_OFF
             )
             histories = np.roll(seen, 1)
-        return np.bincount(letters.texts, np.log(probabilities)) / letters.lengths
+        starts = np.cumsum(letters.lengths) - letters.lengths
+        return np.add.reduceat(np.log(probabilities), starts, dtype=float) / letters.lengths
 
 
 class _Side:

@@ -5,11 +5,11 @@ How good that partner is, in true pairs and in shuffled ones, gives the word's e
 would not do: it lets a pair's rare words explain whatever stands opposite them.
 """
 
-import itertools
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class _Words:
     def __init__(self, texts: Sequence[list[str]], ids: dict[str, int]) -> None:
         self.lengths = np.array(list(map(len, texts)))
         self.pairs = np.repeat(np.arange(len(texts)), self.lengths)
-        self.ids = np.array([ids.get(stem, 0) for text in texts for stem in text], np.int32)
+        self.ids = np.fromiter(map(ids.get, chain.from_iterable(texts), repeat(0)), np.int32)
 
     def within(self, other: "_Words") -> np.ndarray:
         """Which of the words that count are also in the other's text of the same number."""
@@ -68,14 +68,15 @@ class Relatedness:
         stems = [(_stems(source), _stems(target)) for source, target in sample]
         self._ids, self._counts = [], []
         for side in zip(*stems, strict=True):
-            common = Counter(itertools.chain.from_iterable(side)).most_common(_STEMS)
+            common = Counter(chain.from_iterable(side)).most_common(_STEMS)
             self._ids.append({stem: at for at, (stem, _) in enumerate(common, 1)})
             self._counts.append(np.array([0, *(count for _, count in common)], np.float32))
         self._together = np.zeros([len(counts) for counts in self._counts], np.uint16)
         for start in range(0, len(stems), _PAIRS_AT_ONCE):
             sources, targets = self._sides(stems[start : start + _PAIRS_AT_ONCE])
             rows, columns = _cells(sources, targets)
-            np.add.at(self._together, (sources.ids[rows], targets.ids[columns]), np.uint16(1))
+            flat = (sources.ids * self._together.shape[1])[rows] + targets.ids[columns]
+            np.add.at(self._together.ravel(), flat, np.uint16(1))  # it is slow with two indices
         self._together[0], self._together[:, 0] = 0, 0
         self._calibrate(stems[:: 1 + len(stems) // _MOST_TO_CALIBRATE])
 
@@ -95,8 +96,9 @@ class Relatedness:
             counts = [counts[side.ids] for counts, side in zip(self._counts, sides, strict=True)]
             together = self._together[sides[0].ids[places[0]], sides[1].ids[places[1]]]
             for counted in left_out:
+                made_of = counted[start : start + len(part)]
                 own = list(
-                    map(_Words.within, sides, self._sides(counted[start : start + len(part)]))
+                    map(_Words.within, sides, sides if made_of == part else self._sides(made_of))
                 )
                 counts = [counts[0] - own[0], counts[1] - own[1]]
                 together -= own[0][places[0]] & own[1][places[1]]
@@ -104,8 +106,10 @@ class Relatedness:
             for at, side in enumerate(sides):
                 best = np.zeros(len(side.ids), np.float32)
                 np.maximum.at(best, places[at], dice)
-                shared = ((stem in pair[1 - at]) for pair in part for stem in pair[at])
-                best[np.fromiter(shared, bool, len(best))] = 2  # a name, a number or a cognate
+                shared = (map(set(pair[1 - at]).__contains__, pair[at]) for pair in part)
+                best[np.fromiter(chain.from_iterable(shared), bool)] = (
+                    2  # a name, a number or a cognate
+                )
                 row = np.digitize(counts[at], _COUNT_BOUNDS) * (len(_DICE_BOUNDS) + 1)
                 found.append((start + side.pairs, row + np.digitize(best, _DICE_BOUNDS)))
         pairs, bins = map(np.concatenate, zip(*found, strict=True))
