@@ -38,13 +38,13 @@ ENSEMBLE = SMALL, SMALL
 SAMPLES = 10
 
 
-def _first_step(text: Text) -> None:
-    kerasmt.Translator.from_corpus(text.pairs, seed=0).fit(text.pairs, steps_per_epoch=1, verbose=0)
+def _first_step(task: Any, pairs: kerasmt.ParallelCorpus) -> None:
+    task.from_corpus(pairs, seed=0).fit(pairs, steps_per_epoch=1, verbose=0)
 
 
-def _train_by_command(text: Text) -> None:
+def _train_by_command(*files: Path) -> None:
     """The budget ends with the first step. An old folder would resume, so each run gets one."""
-    command("train", "--train", *text.files, "--output", new_path(), "--minutes", 1e-6)()
+    command("train", "--train", *files, "--output", new_path(), "--minutes", 1e-6)()
 
 
 def _opened(folder: Path) -> Callable[..., Any]:
@@ -132,8 +132,8 @@ FEATURES = {
         "From 5,000 or 50,000 pairs to `fit`'s first step",
         tenfold(5000),
         {
-            PYTHON: lambda text: partial(_first_step, text),
-            COMMAND: lambda text: partial(_train_by_command, text),
+            PYTHON: lambda text: partial(_first_step, kerasmt.Translator, text.pairs),
+            COMMAND: lambda text: partial(_train_by_command, *text.files),
         },
         warms_up=False,
     ),

@@ -52,9 +52,9 @@ def _opusfilter(text: Text, aligns: bool) -> Job:
     return Program(installing.program("opusfilter"), "--overwrite", path)
 
 
-def _sentencepiece_learning(text: Text) -> None:
+def _sentencepiece_learning(texts: list[str]) -> None:
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(text.targets),
+        sentence_iterator=iter(texts),
         model_writer=io.BytesIO(),
         model_type="bpe",
         vocab_size=PIECES,
@@ -141,7 +141,11 @@ FEATURES = {
         "Learning subwords from 10,000 or 100,000 sentences",
         tenfold(10_000),
         {PYTHON: lambda text: partial(Subwords.learn, text.targets, PIECES)},
-        {"SentencePiece": Peer(PYTHON, lambda text: partial(_sentencepiece_learning, text))},
+        {
+            "SentencePiece": Peer(
+                PYTHON, lambda text: partial(_sentencepiece_learning, text.targets)
+            )
+        },
     ),
     "tokenizing": Feature(
         "Tokenizing 5,000 or 50,000 sentences",
