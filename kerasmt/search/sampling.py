@@ -38,6 +38,17 @@ def _draw_tokens(log_probs: Tensor, uniforms: Tensor, options: SearchOptions) ->
     return take_within_rows(token_ids, _draw(ranked, uniforms)[:, None])[:, 0]
 
 
+def _draw_where(
+    wanted: Tensor, log_probs: Tensor, uniforms: Tensor, options: SearchOptions
+) -> Tensor:
+    """A draw costs as much as the model's step, so finished samples get none."""
+    if not ON_TENSORFLOW:  # JAX needs fixed shapes
+        return _draw_tokens(log_probs, uniforms, options)
+    (rows,) = ops.nonzero(ops.reshape(wanted, (-1,)))
+    drawn = _draw_tokens(*take_rows((log_probs, uniforms), rows), options)
+    return ops.scatter_update(ops.zeros_like(uniforms, "int32"), rows[:, None], drawn)
+
+
 def draw_samples(
     decoder: Decoder,
     uniforms: Tensor,
@@ -68,10 +79,10 @@ def draw_samples(
         scores, state = take_step(ops.reshape(previous, (-1,)), state, memory)
         log_probs = constrained(constraints, log_probs_of(scores), samples, sources)
         noise = ops.reshape(ops.take(uniforms, time, axis=2), (-1,))
-        drawn = _draw_tokens(log_probs, noise, options)[:, None]
+        growing, forced = samples.growing(limits), ops.equal(samples.lengths, forced_lengths)
+        drawn = _draw_where(growing, log_probs, noise, options)[:, None]
         gained = ops.reshape(without_barred(take_within_rows(log_probs, drawn)), (batch, draws))
 
-        growing, forced = samples.growing(limits), ops.equal(samples.lengths, forced_lengths)
         token_ids = ops.where(growing & ~forced, ops.reshape(drawn, (batch, draws)), END)
         ending = ops.where(may_end(log_probs, samples), 0.0, IMPOSSIBLE) if constraints else 0.0
         added = ops.where(growing, ops.where(forced, ending, gained), 0.0)
