@@ -34,10 +34,10 @@ def kenlm() -> Path:
     """The folder of `lmplz` and `query`. Building them takes CMake, a C++ compiler and Boost."""
     programs = FOLDER / "kenlm"
     if not programs.exists():
-        pip = [program("pip"), "download", "-q", "--no-deps", "--no-binary", "kenlm", KENLM]
+        pip = program("pip")
         with tempfile.TemporaryDirectory(dir=FOLDER) as name:
             scratch, build = Path(name), Path(name, "build")
-            _run(*pip, "--dest", scratch)
+            _run(pip, "download", "-q", "--no-deps", "--no-binary", "kenlm", KENLM, "-d", scratch)
             with tarfile.open(next(scratch.glob("*.tar.gz"))) as archive:
                 archive.extractall(scratch, filter="data")
             source = next(scratch.glob("*/CMakeLists.txt")).parent

@@ -43,7 +43,7 @@ def _first_step(task: Any, pairs: kerasmt.ParallelCorpus) -> None:
 
 
 def _train_by_command(*files: Path) -> None:
-    """The budget ends with the first step. An old folder would resume, so each run gets one."""
+    """No budget gives fewer than two steps. An old folder would resume, so each run gets one."""
     command("train", "--train", *files, "--output", new_path(), "--minutes", 1e-6)()
 
 
@@ -133,7 +133,9 @@ FEATURES = {
         tenfold(5000),
         {
             PYTHON: lambda text: partial(_first_step, kerasmt.Translator, text.pairs),
-            COMMAND: lambda text: partial(_train_by_command, *text.files),
+            "Command, with a second step and saving": lambda text: partial(
+                _train_by_command, *text.files
+            ),
         },
         warms_up=False,
     ),

@@ -38,8 +38,9 @@ def _opusfilter(text: Text, aligns: bool) -> Job:
         {"LengthRatioFilter": {"threshold": 2, "unit": "char"}},
         {"SimilarityFilter": {"threshold": 1, "lowercase": True}},
         {"LangidFilter": {"languages": ["en", "fr"]}},
-        *[{"WordAlignFilter": {"model": 1, "src_threshold": 10, "tgt_threshold": 10}}] * aligns,
     ]
+    if aligns:
+        filters.append({"WordAlignFilter": {"model": 1, "src_threshold": 10, "tgt_threshold": 10}})
     steps = {
         "remove_duplicates": {"inputs": list(map(str, text.files)), "outputs": unique},
         "filter": {"inputs": unique, "outputs": kept, "filters": filters},

@@ -45,7 +45,7 @@ def _draw_where(
     if not ON_TENSORFLOW:  # JAX needs fixed shapes
         return _draw_tokens(log_probs, uniforms, options)
     (rows,) = ops.nonzero(ops.reshape(wanted, (-1,)))
-    drawn = _draw_tokens(*take_rows((log_probs, uniforms), rows), options)
+    drawn = _draw_tokens(take_rows(log_probs, rows), take_rows(uniforms, rows), options)
     return ops.scatter_update(ops.zeros_like(uniforms, "int32"), rows[:, None], drawn)
 
 

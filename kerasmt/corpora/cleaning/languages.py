@@ -53,7 +53,7 @@ class _LetterModel:
     def log_probs(self, letters: _Letters, counted: np.ndarray | None = None) -> np.ndarray:
         """Each text's mean. One that was `counted` in training does not vouch for itself."""
         own = None if counted is None else np.repeat(counted.astype(np.float32), letters.lengths)
-        probabilities, histories = np.float32(1e-4), np.float32(self._total)
+        probabilities, histories = np.array([[1e-4], [self._total]], np.float32)
         for counts, grams in zip(self._counts, letters.grams, strict=True):
             seen = counts.take(grams) if own is None else np.maximum(counts.take(grams) - own, 0)
             probabilities = (seen + _BACK_OFF * probabilities) / (
