@@ -16,11 +16,7 @@ PACKAGES = [
     "ctranslate2",
     "piper-tts",
     "scipy",
-    "joeynmt==2.3.0",
-    # JoeyNMT imports these two without requiring them, and needs this SentencePiece.
-    "importlib_metadata",
-    "setuptools",
-    "sentencepiece==0.2.0",
+    "sentencepiece",
 ]
 FOLDER = platformdirs.user_cache_path("kerasmt") / "peers"
 

@@ -40,6 +40,10 @@ def check_length(text: str, name: str, line: int) -> None:
         )
 
 
+def is_utf8(encoding: str) -> bool:
+    return bool(re.fullmatch("(?i)utf[-_]?8", encoding))
+
+
 def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
     """The text of `blocks`, piece by piece, without a byte-order mark."""
     try:

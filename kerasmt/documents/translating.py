@@ -3,7 +3,6 @@
 import functools
 import itertools
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from kerasmt._support.options import MAX_DOCUMENT_BYTES, check_flag
 from kerasmt.corpora.columns import Columns
 from kerasmt.corpora.errors import CorpusError, listing
 from kerasmt.corpora.files import Document, PathLike, find_document
+from kerasmt.corpora.lines import is_utf8
 from kerasmt.documents import folders, formats
 from kerasmt.documents.formats import BILINGUAL, BY_EXTENSION, CATALOGUE, PLAIN, SHEET, Format
 from kerasmt.documents.job import File, Job
@@ -146,7 +146,7 @@ class FileTranslator:
                 warnings.warn(f"{destination} is merged. Delete it to start again.", stacklevel=4)
             if not destination.samefile(document.file.path):
                 existing = File(find_document(destination))
-        is_idle = not form.takes_encoding and not re.fullmatch("(?i)utf[-_]?8", self._encoding)
+        is_idle = not form.takes_encoding and not is_utf8(self._encoding)
         idle = [f"encoding: {self._encoding} is not used, since {form.name} files name their own."]
         columns = self._columns if form.kind == SHEET else None
         linked = frozenset(links.get(Path(document.name).stem, ()))

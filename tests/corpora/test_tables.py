@@ -232,6 +232,12 @@ def test_a_workbook_gives_values_as_they_are_shown(tmp_path):
     assert list(read_parallel(path)) == [("7", "1.5"), ("TRUE", "2014-09-03"), ("007", "7%")]
 
 
+def test_an_encoding_for_a_workbook_is_not_ignored_in_silence(write):
+    with pytest.warns(UserWarning, match="cp1252 is not used"):
+        found = read_parallel(write("a.xlsx", as_workbook(Only=PAIRS)), encoding="cp1252")
+    assert list(found) == PAIRS
+
+
 def test_one_of_several_sheets_must_be_named(write):
     path = write("a.xlsx", as_workbook(Notes=[("Read me",)], Old=PAIRS[:1], New=PAIRS))
     with pytest.raises(CorpusError, match=r"'Old', 'New'.*a\.xlsx/Old"):

@@ -1,6 +1,7 @@
 """Which format a file is in: by its name where that is sure, else by its first lines."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -16,7 +17,7 @@ from kerasmt.corpora.formats.test_sets import read_mteval, read_wmt_dataset
 from kerasmt.corpora.formats.tmx import read_tmx
 from kerasmt.corpora.formats.tsv import has_quoted_breaks, read_bars, read_quoted_tsv, read_tsv
 from kerasmt.corpora.formats.workbook import read_workbook
-from kerasmt.corpora.lines import document_lines
+from kerasmt.corpora.lines import document_lines, is_utf8
 from kerasmt.corpora.report import ReadReport
 from kerasmt.corpora.storage import Pair
 
@@ -67,6 +68,9 @@ def side_format(document: Document, encoding: str) -> str:
 
 
 def reader_for(document: Document, columns: Columns | None, encoding: str) -> Reader:
+    if document.suffix in (".xlsx", ".parquet") and not is_utf8(encoding):
+        message = f"The encoding {encoding} is not used, since {document.name} names its own."
+        warnings.warn(message, stacklevel=2)
     if document.suffix in _READERS:
         return _READERS[document.suffix]
     if document.suffix in (*GETTEXT_SUFFIXES, *XLIFF_SUFFIXES):

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from kerasmt.corpora.errors import CorpusError
 from kerasmt.corpora.files import Document
-from kerasmt.corpora.lines import MAX_LINE_BYTES, check_length, decode
+from kerasmt.corpora.lines import MAX_LINE_BYTES, check_length, decode, is_utf8
 
 Element: TypeAlias = Any
 
@@ -49,7 +49,7 @@ def _parsing(
     from lxml import etree
 
     # XML declares its own encoding. The option is for a file that declares none, or a wrong one.
-    if encoding.lower().replace("_", "-") not in ("utf-8", "utf8"):
+    if not is_utf8(encoding):
         blocks = (text.encode() for text in decode(blocks, name, encoding))
         options["encoding"] = "utf-8"
     try:
