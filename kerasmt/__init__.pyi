@@ -31,6 +31,7 @@ from .rescoring.nbest import write_nbest as write_nbest
 from .rescoring.rescorer import Rescorer as Rescorer
 from .saving.zoo import presets as presets
 from .tasks.ensemble import Ensemble as Ensemble
+from .tasks.inspection import Trace as Trace
 from .tasks.language_model import LanguageModel as LanguageModel
 from .tasks.results import Alignment as Alignment
 from .tasks.results import Candidate as Candidate

@@ -15,13 +15,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
-from kerasmt._support.options import check_choice
+from kerasmt._support.options import check_choice, check_count
 from kerasmt.evaluation.scores import LengthBucket
 
 if TYPE_CHECKING:  # a run's log can be drawn without Keras
+    from kerasmt.tasks.inspection import Trace
     from kerasmt.tasks.results import Alignment, Gates
 
-__all__ = ["attention", "bleu_by_length", "gates", "learning_curves", "sentence_vectors"]
+__all__ = [
+    "attention",
+    "bleu_by_length",
+    "gates",
+    "learning_curves",
+    "sentence_vectors",
+    "states",
+    "surprise",
+]
 
 
 def _curves(history: Any) -> dict[str, tuple[Any, Any]]:
@@ -120,17 +129,59 @@ def sentence_vectors(translator: Any, sentences: Sequence[str], ax: Axes | None 
     return ax
 
 
-def gates(values: "Gates", ax: Axes | None = None) -> Axes:
-    """The result of `translator.gates`: each gate's mean over the units, and its middle half."""
-    ax, labels = _axes(ax, (max(1.5 + 0.5 * len(values.tokens), 5), 3.5)), []
+def surprise(trace: "Trace", ax: Axes | None = None) -> Axes:
+    """The result of `trace`: -log2 P for each token, so a bit more is half as likely."""
+    ax = _token_axes(ax, trace.tokens)
+    ax.bar(range(len(trace.tokens)), -trace.log_probs / np.log(2))
+    ax.set(ylabel="surprise (bits)")
+    return ax
+
+
+def gates(values: "Gates | Trace", ax: Axes | None = None, *, name: str | None = None) -> Axes:
+    """Each gate's mean over the units, and its middle half.
+
+    `values` is the result of `translator.gates`, or a trace, whose part `name` is by default the
+    decoder.
+    """
+    if not isinstance(values, tuple):
+        named = values.gates_of(name or "decoder")
+    elif name is None:
+        named = {"update": values.update, "reset": values.reset}
+    else:
+        raise ValueError("name chooses a part of a trace, and these are one encoder's gates.")
+    ax, labels = _token_axes(ax, values.tokens), []
     places = range(len(values.tokens))
-    for name, gate in [("update (1 keeps the state)", values.update), ("reset", values.reset)]:
-        labels.append((ax.plot(places, gate.mean(axis=1), "o-")[0], name))
+    for label, gate in named.items():
+        hint = " (1 keeps the state)" * (label in ("update", "forget"))
+        labels.append((ax.plot(places, gate.mean(axis=1), "o-")[0], label + hint))
         low, high = np.quantile(gate, [0.25, 0.75], axis=1)
         ax.fill_between(places, low, high, alpha=0.15)
-    ax.set_xticks(places, _shown(values.tokens), rotation=60, parse_math=False)
     ax.set(ylabel="gate", ylim=(0, 1))
     return _with_legend(ax, labels)
+
+
+def states(
+    trace: "Trace", ax: Axes | None = None, *, name: str = "decoder", units: int = 32
+) -> Axes:
+    """One of a trace's `states` or `source_states`: the units that vary most, from the top down."""
+    check_choice("name", name, named := trace.source_states | trace.states)
+    check_count("units", units)
+    chosen = np.argsort(-named[name].std(axis=0), kind="stable")[:units]
+    values = named[name].T[chosen]
+    ax = _token_axes(ax, trace.tokens if name in trace.states else trace.source_tokens, height=5)
+    reach = abs(values).max() or 1
+    image = ax.imshow(values, "RdBu_r", aspect="auto", vmin=-reach, vmax=reach)
+    ax.figure.colorbar(image, ax=ax).set_label(name, parse_math=False)
+    numbered = range(0, len(chosen), -(-len(chosen) // 32))
+    ax.set_yticks(numbered, chosen[numbered], fontsize="x-small")
+    ax.set(ylabel="unit")
+    return ax
+
+
+def _token_axes(ax: Axes | None, tokens: Sequence[str], height: float = 3.5) -> Axes:
+    ax = _axes(ax, (max(1.5 + 0.5 * len(tokens), 5), height))
+    ax.set_xticks(range(len(tokens)), _shown(tokens), rotation=60, parse_math=False)
+    return ax
 
 
 def _axes(ax: Axes | None, size: tuple[float, float] = (6, 3.5)) -> Axes:

@@ -66,3 +66,24 @@ def test_gates_equal_their_equations(reverse):
     np.testing.assert_allclose(drawn(plots.gates(found)).lines[0].get_ydata(), found.update.mean(1))
     with pytest.raises(ValueError, match="no gated"):
         small.task("rctm1").gates("one")
+
+
+def test_the_plots_of_a_trace_show_its_values():
+    corpus = kerasmt.ParallelCorpus([("one two", f"{AWKWARD} un deux")])
+    trace = small.disturbed(small.task("cho", corpus, cell="lstm")).trace(*corpus[0])
+    ax = drawn(plots.surprise(trace))
+    bits = np.array([bar.get_height() for bar in ax.patches])
+    np.testing.assert_allclose(0.5**bits, np.exp(trace.log_probs))
+    assert ax.get_xticklabels()[0].get_text() == AWKWARD
+
+    ax = drawn(plots.gates(trace))
+    assert ax.get_legend().get_texts()[1].get_text().startswith("forget")
+    np.testing.assert_allclose(ax.lines[1].get_ydata(), trace.gates["decoder"][:, 1].mean(1))
+
+    ax = drawn(plots.states(trace, name="encoder", units=3))
+    units, encoder = [int(each.get_text()) for each in ax.get_yticklabels()], trace.source_states
+    np.testing.assert_allclose(ax.images[0].get_array(), encoder["encoder"].T[units])
+    assert units[0] == encoder["encoder"].var(axis=0).argmax()
+    assert [each.get_text() for each in ax.get_xticklabels()] == ["one", "two", "</s>"]
+    with pytest.raises(ValueError, match="encoder, decoder, decoder_memory"):
+        plots.states(trace, name="nothing")

@@ -10,6 +10,7 @@ from kerasmt.layers.embedding import TokenEmbedding
 from kerasmt.layers.output import SoftmaxOutput
 from kerasmt.layers.recurrence import Recurrence
 from kerasmt.layers.sequences import END, previous_tokens, sentence_mask
+from kerasmt.layers.showing import show
 
 __all__ = [
     "END",
@@ -22,4 +23,5 @@ __all__ = [
     "TokenEmbedding",
     "previous_tokens",
     "sentence_mask",
+    "show",
 ]

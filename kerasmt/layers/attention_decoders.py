@@ -9,6 +9,7 @@ from kerasmt.kernels.loops import scan
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.attention import Attention
 from kerasmt.layers.recurrence import CellWeights
+from kerasmt.layers.showing import is_traced
 from kerasmt.layers.stack import RecurrentStack, StackState
 
 
@@ -54,6 +55,7 @@ class LuongDecoder:
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Return s_t, c_t and the weights a_tj, for all `t`."""
         outputs, _ = self.cell(words, state=start.hidden, training=training)
+        self.cell.show("decoder", words, start.hidden)
         return outputs, *attend(self.attention, outputs, memory)
 
 
@@ -94,6 +96,8 @@ class BahdanauDecoder:
         inputs = [words, *self.cell.dropout_masks(words, training)]
         _, joined = scan(advance, start, tree.map_structure(_swap_batch_and_time, inputs))
         outputs, contexts = ops.split(_swap_batch_and_time(joined), [self.cell.output_dim], axis=-1)
+        if is_traced():
+            self.cell.show("decoder", words, start.hidden, self.cell.project_context(contexts))
         queries = ops.concatenate([start.output[:, None], outputs[:, :-1]], axis=1)
         return outputs, contexts, attend(self.attention, queries, memory)[1]
 

@@ -56,16 +56,23 @@ def _lstm(activation: Activation, x: Gates, u: Gates, state: State) -> State:
 class Cell(NamedTuple):
     stock_layer: Callable[..., keras.layers.RNN]
     stages: tuple[tuple[int, Callable[..., State]], ...]  # (gates that the stage covers, update)
+    gates: tuple[str | None, ...] = ()  # the first blocks of columns, and None for a candidate
     runs_on_cudnn: bool = False
 
 
 CELLS = {
     "rnn": Cell(keras.layers.SimpleRNN, ((1, _plain),)),
     "gru": Cell(
-        functools.partial(keras.layers.GRU, reset_after=False), ((2, _open_gates), (1, _blend))
+        functools.partial(keras.layers.GRU, reset_after=False),
+        ((2, _open_gates), (1, _blend)),
+        ("update", "reset"),
     ),
-    "gru_reset_after": Cell(keras.layers.GRU, ((3, _gated_reset_after),), runs_on_cudnn=True),
-    "lstm": Cell(keras.layers.LSTM, ((4, _lstm),), runs_on_cudnn=True),
+    "gru_reset_after": Cell(
+        keras.layers.GRU, ((3, _gated_reset_after),), ("update", "reset"), runs_on_cudnn=True
+    ),
+    "lstm": Cell(
+        keras.layers.LSTM, ((4, _lstm),), ("input", "forget", None, "output"), runs_on_cudnn=True
+    ),
 }
 
 ACTIVATIONS = ("tanh", "sigmoid", "relu")

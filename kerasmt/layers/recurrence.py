@@ -8,12 +8,13 @@ from keras import ops, tree
 from kerasmt._support.internals import all_layers, state_unlocked
 from kerasmt._support.options import check_choice
 from kerasmt.kernels.loops import scan
-from kerasmt.kernels.stages import Stage, State, advance, split_by_stage
+from kerasmt.kernels.stages import Stage, State, advance, split_by_gate, split_by_stage
 from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.layers import cells
 from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.cells import ACTIVATIONS, CELLS
 from kerasmt.layers.low_rank import LowRankUpdate, adapt_cell
+from kerasmt.layers.showing import is_traced, show
 
 if ON_TENSORFLOW:
     from kerasmt.kernels import fused_recurrence, xla
@@ -148,9 +149,45 @@ class Recurrence(BuiltLayer):
         if self.cell_name not in ("gru", "gru_reset_after"):
             raise ValueError('Only the cells "gru" and "gru_reset_after" have these two gates.')
         before = ops.pad(self(inputs)[0][:, :-1], [[0, 0], [1, 0], [0, 0]])
-        both = self._project(inputs, None), self._stages()[0].product((before,))
-        opened = ops.sigmoid(ops.add(*(term[..., : 2 * self.units] for term in both)))
-        return ops.stack(ops.split(opened, 2, axis=-1), axis=2)
+        return ops.stack(list(self._opened(inputs, before, None).values()), axis=2)
+
+    def show(
+        self,
+        name: str,
+        inputs: Tensor,
+        state: State | None = None,
+        context: Tensor | None = None,
+    ) -> Tensor | None:
+        """In a `trace`, show the states and gates that `call` has for these arguments.
+
+        It returns the outputs there, and elsewhere does nothing. The context may have a row for
+        each step, (batch, time, width).
+        """
+        if not is_traced():
+            return None
+        state = tuple(state or self.initial_state(ops.shape(inputs)[0]))
+        if context is not None and len(context.shape) == 2:
+            context = ops.repeat(context[:, None], inputs.shape[1], axis=1)
+        outputs, states = [], [state]
+        for time in range(inputs.shape[1]):
+            now = None if context is None else context[:, time]
+            output, state = self.step(inputs[:, time], state, now)
+            outputs.append(output)
+            states.append(state)
+        hidden, *others = (ops.stack(each, axis=1) for each in zip(*states, strict=True))
+        show(name, stacked := ops.stack(outputs, 1), self._opened(inputs, hidden[:, :-1], context))
+        if self.cell_name == "lstm":
+            show(f"{name}_memory", others[0][:, 1:])
+        return stacked
+
+    def _opened(self, inputs: Tensor, before: Tensor, context: Tensor | None) -> dict[str, Tensor]:
+        """Each gate is sigmoid(W x + U h). A Keras cell keeps its own to itself."""
+        if self.cell_name is None:
+            return {}
+        both = self._project(inputs, context), self._stages()[0].product((before,))
+        x, u = (split_by_gate(term, (before,)) for term in both)
+        names = CELLS[self.cell_name].gates
+        return {name: ops.sigmoid(x[at] + u[at]) for at, name in enumerate(names) if name}
 
     def enable_lora(self, rank: int) -> None:
         """Train only a low-rank update of each kernel."""

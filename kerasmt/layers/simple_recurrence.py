@@ -19,9 +19,12 @@ class SimplerRecurrentUnit(BuiltLayer):
         super().__init__(**kwargs)
         self.forget, self.candidate = dense(width, width), dense(width, width, use_bias=False)
 
+    def forget_gate(self, inputs: Tensor) -> Tensor:
+        return ops.sigmoid(self.forget(inputs))
+
     def call(self, inputs: Tensor, cell: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Return h_t and the last c_t. Given a `cell`, the inputs are the one step after it."""
-        forget = ops.sigmoid(self.forget(inputs))
+        forget = self.forget_gate(inputs)
         written = (1 - forget) * self.candidate(inputs)
         if cell is not None:
             cell = forget * cell + written

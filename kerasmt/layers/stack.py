@@ -10,6 +10,7 @@ from kerasmt.kernels.stages import State
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.layers.base import BuiltLayer
 from kerasmt.layers.recurrence import CellOption, CellWeights, Recurrence
+from kerasmt.layers.showing import is_traced
 
 StackState: TypeAlias = tuple[State, ...]
 Contexts: TypeAlias = tuple[Tensor, ...]
@@ -73,6 +74,23 @@ class RecurrentStack(BuiltLayer):
             return self.recurrences[depth].step(below, state[depth], contexts and contexts[depth])
 
         return self._climb(run, inputs)
+
+    def show(
+        self,
+        name: str,
+        inputs: Tensor,
+        state: StackState | None = None,
+        contexts: Contexts | None = None,
+    ) -> None:
+        """Like `Recurrence.show`. The top layer is `name`, and those below are `name_1` and up."""
+
+        def run(depth: int, below: Tensor) -> tuple[Tensor, State]:
+            label = name if depth + 1 == len(self.recurrences) else f"{name}_{depth + 1}"
+            given = state and state[depth], contexts and contexts[depth]
+            return self.recurrences[depth].show(label, below, *given), ()
+
+        if is_traced():
+            self._climb(run, inputs)
 
     def cell_weights(self) -> list[CellWeights | None]:
         return [recurrence.cell_weights() for recurrence in self.recurrences]

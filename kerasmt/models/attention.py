@@ -21,6 +21,7 @@ from kerasmt.layers.sequences import (
     sentence_lengths,
     sentence_mask,
 )
+from kerasmt.layers.showing import show
 from kerasmt.layers.stack import RecurrentStack
 from kerasmt.models.backbone import Backbone, Starts
 
@@ -125,6 +126,7 @@ class AttentionEncoderDecoder(Backbone):
 
     def call(self, inputs: dict[str, Tensor], training: bool = False) -> Tensor:
         states, contexts, _ = self._decode(inputs, training)
+        show("context", contexts)
         return self._read_out(states, contexts, training)
 
     def alignments(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -138,6 +140,7 @@ class AttentionEncoderDecoder(Backbone):
     def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
         words = self.source_embedding(source_ids, training=training)
         states, summary = self.encoder(words, sentence_lengths(source_ids), training=training)
+        show("encoder", states, of_source=True)
         values = self.states_to_values(states) + words
         return Memory(values, self.attention.keys(states), sentence_mask(source_ids), summary)
 

@@ -71,7 +71,8 @@ class Backbone(PartOfAPreset, Adaptable, metaclass=_RecordsOptions):
 
     A subclass takes `source_vocabulary_size` and `target_vocabulary_size`, sets `output_layer`, and
     writes those four methods. Its constructor's arguments are saved for it.
-    `kerasmt.testing.check_backbone` tests the result.
+    `kerasmt.testing.check_backbone` tests the result. `trace` shows what `call` gives to
+    `kerasmt.layers.show`, and its features as `"decoder"` unless something else has that name.
     """
 
     output_layer: SoftmaxOutput

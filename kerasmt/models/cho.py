@@ -21,6 +21,7 @@ from kerasmt.layers.sequences import (
     word_counts,
     zero_beyond,
 )
+from kerasmt.layers.showing import is_traced, show
 from kerasmt.layers.stack import Contexts, RecurrentStack, StackState
 from kerasmt.models.backbone import Backbone, Starts
 
@@ -131,6 +132,7 @@ class ChoEncoderDecoder(Backbone):
         states, _ = self.decoder(
             words, state=start.hidden, contexts=start.context_in_gates, training=training
         )
+        self.decoder.show("decoder", words, start.hidden, start.context_in_gates)
         return self._read_out(states, words, ops.expand_dims(start.context_in_output, 1), training)
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Tensor:
@@ -138,6 +140,8 @@ class ChoEncoderDecoder(Backbone):
         lengths = sentence_lengths(source_ids)
         words = self.source_embedding(self._as_read(source_ids, source_ids), training=training)
         states, summary = self.encoder(words, lengths, training=training)
+        if is_traced():
+            show("encoder", self._as_read(states, source_ids), of_source=True)
         if self.context == "sum":
             summary = ops.sum(zero_beyond(states, lengths), axis=1)
         elif self.context == "mean":

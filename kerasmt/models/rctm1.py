@@ -78,6 +78,7 @@ class RCTM1(Backbone):
         start = self.initial_state(self.encode(inputs["source_ids"], training)).state
         words = self.target_embedding(previous_tokens(inputs["target_ids"]), training=training)
         states, _ = self.recurrence(words, context=start.sentence, training=training)
+        self.recurrence.show("decoder", words, context=start.sentence)
         return self.dropout(states, training=training)
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Tensor:

@@ -23,6 +23,7 @@ from kerasmt.layers.sequences import (
     take_positions,
     word_counts,
 )
+from kerasmt.layers.showing import show
 from kerasmt.models.backbone import Backbone, Starts
 
 
@@ -109,7 +110,10 @@ class RCTM2(Backbone):
         memory = self.encode(inputs["source_ids"], training)
         columns = self._unfold(memory, word_counts(target_ids), ops.shape(target_ids)[1])
         words = self.target_embedding(previous_tokens(target_ids), training=training)
-        states, _ = self.recurrence(ops.concatenate([words, columns], axis=-1), training=training)
+        joined = ops.concatenate([words, columns], axis=-1)
+        states, _ = self.recurrence(joined, training=training)
+        self.recurrence.show("decoder", joined)
+        show("context", columns)
         return self.dropout(states, training=training)
 
     def log_prior(self, inputs: dict[str, Tensor]) -> Tensor:

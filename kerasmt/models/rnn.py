@@ -72,6 +72,7 @@ class RNNLanguageModel(LanguageBackbone):
         self, token_ids: Tensor, state: StackState, training: bool = False
     ) -> tuple[Tensor, StackState]:
         words = self.embedding(token_ids, training=training)
+        self.stack.show("decoder", words, state)
         states, state = self.stack(words, state=state, training=training)
         return self.dropout(states, training=training), state
 

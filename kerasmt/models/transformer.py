@@ -18,6 +18,7 @@ from kerasmt.layers.sequences import (
     sentence_lengths,
     sentence_mask,
 )
+from kerasmt.layers.showing import is_traced, show
 from kerasmt.layers.simple_recurrence import SimplerRecurrentUnit
 from kerasmt.models.backbone import Backbone, Starts
 
@@ -110,6 +111,11 @@ class DecoderLayer(BuiltLayer):
         x += self.dropout(context, training=training)
         x += self.dropout(self.contract(self.expand(self.norms[2](x))), training=training)
         return x, seen, weights
+
+    def gates(self, x: Tensor) -> dict[str, Tensor]:
+        return (
+            {"forget": self.recurrence.forget_gate(self.norms[0](x))} if self.is_recurrent else {}
+        )
 
     def _attend_to_target(self, x: Tensor, past: Past | None) -> tuple[Tensor, Past]:
         seen = self.self_attention.project(x)
@@ -208,6 +214,7 @@ class Transformer(Backbone):
 
     def encode(self, source_ids: Tensor, training: bool = False) -> Memory:
         states, _ = self._read(source_ids, training)
+        show("encoder", states, of_source=True)
         sources = tuple(layer.cross_attention.project(states) for layer in self.decoder_layers)
         return Memory(sources, sentence_mask(source_ids))
 
@@ -258,6 +265,10 @@ class Transformer(Backbone):
         memory = self.encode(inputs["source_ids"], training)
         previous = previous_tokens(inputs["target_ids"])
         x = self._placed(self.target_embedding(previous, training=training))
-        for layer, source in zip(self.decoder_layers, memory.sources, strict=True):
-            x, _, weights = layer(x, source, memory.keep, training=training)
+        for depth, layer in enumerate(self.decoder_layers, 1):
+            below = x
+            x, _, weights = layer(x, memory.sources[depth - 1], memory.keep, training=training)
+            if is_traced():
+                is_top = layer is self.decoder_layers[-1]
+                show("decoder" if is_top else f"decoder_{depth}", x, layer.gates(below))
         return self.decoder_norm(x), weights

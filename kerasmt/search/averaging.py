@@ -21,7 +21,7 @@ def mean_decoder(
 ) -> Decoder:
     if len(backbones) == 1:
         return Decoder.of(backbones[0], source_ids, room)
-    members = [_with_one_start(backbone, source_ids, room) for backbone in backbones]
+    members = [with_one_start(backbone, source_ids, room) for backbone in backbones]
 
     def step(token_ids: Tensor, states: Nested, memories: Nested) -> tuple[Tensor, Nested]:
         steps = [
@@ -48,7 +48,7 @@ def mean_log_probs(
         return own[0]
     stepwise, room = [], fixed_room(inputs["target_ids"].shape[1])
     for backbone, (tokens, _) in zip(backbones, own, strict=True):
-        decoder = _with_one_start(backbone, inputs["source_ids"], room)
+        decoder = with_one_start(backbone, inputs["source_ids"], room)
         is_merged = isinstance(decoder.starts.state, _Merged)
         stepwise.append(_follow(decoder, inputs["target_ids"]) if is_merged else tokens)
     tokens = ops.where(sentence_mask(inputs["target_ids"]), _log_mean(stepwise), 0.0)
@@ -73,7 +73,7 @@ class _Merged(NamedTuple):
     position: Tensor
 
 
-def _with_one_start(backbone: Backbone, source_ids: Tensor, room: int | None) -> Decoder:
+def with_one_start(backbone: Backbone, source_ids: Tensor, room: int | None) -> Decoder:
     """Sum the starts out: P(y_t | y_<t) = sum_s P(s | y_<t) P(y_t | s, y_<t)."""
     decoder = Decoder.of(backbone, source_ids, room)
     if all(field is None for field in decoder.starts[1:]):

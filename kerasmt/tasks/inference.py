@@ -10,6 +10,7 @@ from keras import ops
 from kerasmt._support.options import MAX_DRAWS, check_count
 from kerasmt.kernels.backend import Compiled, few_sizes, fixed_room
 from kerasmt.kernels.tensors import Tensor
+from kerasmt.layers.output import BARRED
 from kerasmt.models.backbone import Backbone
 from kerasmt.search import (
     Constraint,
@@ -21,6 +22,7 @@ from kerasmt.search import (
     search_beams,
 )
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
+from kerasmt.search.next_token import after_prefix
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
 from kerasmt.tokens.batches import by_length, widths
 from kerasmt.tokens.requests import Request
@@ -62,7 +64,7 @@ def _batches(request: Request, hypotheses: int) -> Iterator[tuple[Ints, Ints, In
 class Inference:
     """Token ids in, NumPy arrays out, with the weights as they are at each call.
 
-    Several backbones are an ensemble. Alignments and vectors are the first one's.
+    Several backbones are an ensemble. Alignments, vectors and states are the first one's.
     """
 
     def __init__(self, backbones: Sequence[Backbone]) -> None:
@@ -81,6 +83,7 @@ class Inference:
 
         self._beam, self._sample = compiled(beam), compiled(sample)
         self._score = compiled(lambda batch: mean_log_probs(backbones, batch))
+        self._next = compiled(lambda *given: after_prefix(backbones, *given))
         self._align = compiled(lambda batch: first.alignments(batch))
         self._vectors = compiled(lambda ids: ops.cast(first.sentence_vectors(ids), "float32"))
 
@@ -103,6 +106,14 @@ class Inference:
             raise ValueError("An ensemble has no length term apart from its tokens' probabilities.")
         tokens, priors = self.log_probs(examples)
         return sum_by_sentence(tokens, examples["target_ids"].lengths + 1) + priors * length_term
+
+    def next_log_probs(self, source: TokenIds, prefix: TokenIds) -> np.ndarray:
+        """Every token's log-probability after one prefix."""
+        ids = [_padded(side, np.array([0]), _COLUMNS_STEP)[:1] for side in (source, prefix)]
+        log_probs, of_prefix = self._next(*ids, fixed_room(ids[1].shape[1]))
+        if of_prefix < BARRED / 10:
+            raise ValueError("The prefix is longer than any length that this model would choose.")
+        return np.asarray(log_probs, np.float64)
 
     def alignment(self, examples: Examples) -> np.ndarray:
         batch = {name: side.padded(np.array([0])) for name, side in check_lengths(examples).items()}

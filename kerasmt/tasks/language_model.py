@@ -14,15 +14,16 @@ from kerasmt.kernels.tensors import require_tensorflow_backend
 from kerasmt.models import LANGUAGE_BACKBONES, Backbone, LanguageBackbone
 from kerasmt.saving.formats import SAVED_MODEL, chosen_format
 from kerasmt.search import SearchOptions
-from kerasmt.tasks import building
+from kerasmt.tasks import building, inspection
 from kerasmt.tasks.inference import Inference
+from kerasmt.tasks.inspection import NextToken, Prefix, Trace
 from kerasmt.tasks.reading import DynamicReader, Reader
 from kerasmt.tasks.task import Task
 from kerasmt.text.preprocessor import LanguageModelPreprocessor
 from kerasmt.text.tokenizers import Tokenizer
 from kerasmt.tokens.requests import Request
 from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
-from kerasmt.tokens.token_ids import check_lengths
+from kerasmt.tokens.token_ids import TokenIds, check_lengths
 from kerasmt.training.inputs import as_sentences, as_text, predicted, to_predict
 
 DYNAMIC_RATE = 1.0
@@ -121,6 +122,17 @@ class LanguageModel(Task):
         """exp of the mean of -log P a token, end symbols counted."""
         log_probs = self.token_log_probs(text, dynamic)
         return perplexity_of(log_probs.sum(), len(log_probs))
+
+    def trace(self, text: str) -> Trace:
+        """Each token's probability in one sentence, and the states and gates that led to it."""
+        inspection.check_strings(text=text)
+        examples = self.preprocessor.encode([text])
+        return inspection.trace(self._inference, self.preprocessor.tokenizers(), examples)
+
+    def next_tokens(self, prefix: Prefix = "", n: int = 5) -> list[NextToken]:
+        """Like a translator's `next_tokens`, with no source."""
+        blank = TokenIds.from_lists([[]])
+        return inspection.next_tokens(self._inference, self.tokenizer, blank, prefix, n)
 
     def dynamic(self, learning_rate: float = DYNAMIC_RATE) -> "DynamicEvaluation":
         """A view that learns from each stretch of text after scoring it. The weights stay."""

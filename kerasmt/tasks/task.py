@@ -17,6 +17,7 @@ from kerasmt.saving.keras_file import write_keras_file
 from kerasmt.saving.preset import read_preset, write_preset
 from kerasmt.tasks.building import check_vocabulary_sizes, settled_seed, warn_of_unsuited_subwords
 from kerasmt.tasks.inference import Inference
+from kerasmt.tasks.subclassing import as_subclass
 from kerasmt.text.preprocessor import Preprocessor
 from kerasmt.training import inputs
 from kerasmt.training.feeds import Batching, CorpusFeed, Feed, feed_of
@@ -326,9 +327,16 @@ class Task(keras_hub.models.Task):
     ) -> Self:
         """Open a name of the zoo, a folder or `hf://user/name`, compiled for fine-tuning.
 
-        `kwargs` go to the constructor: `dtype` and `seed`, for example.
+        `kwargs` go to the constructor: `dtype` and `seed`, for example. `backbone` may be your
+        subclass of the preset's, which then gets the preset's options and weights. A backbone that
+        is built already keeps its own.
         """
-        return cls(**read_preset(preset, cls.kind, load_weights) | kwargs)
+        stored = read_preset(preset, cls.kind, load_weights)
+        arguments = stored | kwargs
+        if isinstance(subclass := arguments["backbone"], type):
+            seed = arguments["seed"] = settled_seed(arguments.get("seed"))
+            arguments["backbone"] = as_subclass(stored["backbone"], subclass, seed, load_weights)
+        return cls(**arguments)
 
     @classproperty
     def presets(cls) -> dict[str, dict[str, Any]]:

@@ -14,15 +14,17 @@ from kerasmt.layers.sequences import END
 from kerasmt.prose.results import Draft
 from kerasmt.saving.formats import ONNX, chosen_format
 from kerasmt.search import Hypotheses, SearchOptions
+from kerasmt.tasks import inspection
 from kerasmt.tasks.building import settled_seed
 from kerasmt.tasks.candidates import BLANK, drafts, ranked_candidates
 from kerasmt.tasks.inference import Inference
+from kerasmt.tasks.inspection import NextToken, Prefix, Trace
 from kerasmt.tasks.results import Candidates
 from kerasmt.text.preprocessor import TranslatorPreprocessor
 from kerasmt.text.tokenizers import Tokenizer
 from kerasmt.tokens.requests import Request, SearchSettings, no_answer
 from kerasmt.tokens.sentence_sums import perplexity_of, sum_by_sentence
-from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
+from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 from kerasmt.tokens.tokenizing import tokenize_corpus
 from kerasmt.training.inputs import as_aligned, as_parallel, as_sentences
 
@@ -180,6 +182,24 @@ class Translating(TextTranslator):
         scores = sum_by_sentence(tokens, targets.lengths + 1) + priors
         return scores[0] if isinstance(sources, str) else scores
 
+    def trace(self, source: str, target: str | None = None) -> Trace:
+        """Each target token's probability, and the states and gates that led to it.
+
+        The target is by default the best of `candidates`. An ensemble shows its own probabilities,
+        and its first member's states.
+        """
+        tokenizers = self.preprocessor.tokenizers()
+        return inspection.trace(self._inference, tokenizers, self._pair(source, target))
+
+    def next_tokens(self, source: str, prefix: Prefix = "", n: int = 5) -> list[NextToken]:
+        """The `n` likeliest tokens after `prefix`, as `(token, probability)`, likeliest first.
+
+        `prefix` is text, or a list of tokens such as this method and `trace` give.
+        """
+        inspection.check_strings(source=source)
+        source_ids = self._source_ids(source)
+        return inspection.next_tokens(self._inference, self.target_tokenizer, source_ids, prefix, n)
+
     def perplexity(self, x: Any, y: Any = None, *, length_term: bool = True) -> float:
         """exp of the mean of -log P a target token, the end symbol counted. Nothing is skipped."""
         corpus = as_parallel(x, y)
@@ -240,6 +260,15 @@ class Translating(TextTranslator):
     def _source_ids(self, sources: Texts) -> TokenIds:
         source_ids = self.source_tokenizer.encode_sentences(as_sentences(sources))
         return check_lengths({"source_ids": source_ids})["source_ids"]
+
+    def _pair(self, source: str, target: str | None) -> Examples:
+        """With no target, the very tokens of the translation. Its text may be cut otherwise."""
+        inspection.check_strings(source=source, target="" if target is None else target)
+        examples = self.preprocessor.encode([source], [target or ""])
+        if target is None:
+            best = self.candidates(source, n=1)[0].token_ids
+            examples["target_ids"] = TokenIds.from_lists([[each for each in best if each != END]])
+        return examples
 
     def _request(self, sources: Texts, search: SearchSettings) -> Request:
         prefixes = None if search.prefix is None else as_sentences(search.prefix)

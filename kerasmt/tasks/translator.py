@@ -10,18 +10,17 @@ from kerasmt._support.options import check_flag
 from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.evaluation.search_tuning import WEAK_PERPLEXITY, tune_search
-from kerasmt.layers.sequences import END
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.prose.languages import checked_languages
 from kerasmt.saving.preset import write_task_options
 from kerasmt.tasks import building, transfer
 from kerasmt.tasks.back_translation import SHARE_LEFT, with_back_translations
+from kerasmt.tasks.inspection import tokens_of
 from kerasmt.tasks.results import Alignment, Gates
 from kerasmt.tasks.task import Task
 from kerasmt.tasks.translating import Translating
 from kerasmt.text.preprocessor import TranslatorPreprocessor
-from kerasmt.tokens.token_ids import TokenIds
 from kerasmt.training.best_preset import BestPreset
 from kerasmt.training.callback_order import listed
 from kerasmt.training.inputs import Data, as_parallel, as_text, predicted, to_predict
@@ -185,24 +184,16 @@ class Translator(Translating, Task):
 
     def align(self, source: str, target: str | None = None) -> Alignment:
         """The attention between `source` and `target`, which by default is its translation."""
-        examples = self.preprocessor.encode([source], [target or ""])
-        if target is None:
-            best = self.candidates(source, n=1)[0].token_ids
-            examples["target_ids"] = TokenIds.from_lists(
-                [[token for token in best if token != END]]
-            )
-        tokens = []
-        for side, tokenizer in self.preprocessor.tokenizers().items():
-            vocabulary = tokenizer.get_vocabulary()
-            tokens.append([vocabulary[token] for token in examples[side].stream()])
-        return Alignment(tokens[0], tokens[1], self._inference.alignment(examples))
+        examples = self._pair(source, target)
+        sources = tokens_of(self.source_tokenizer, examples["source_ids"])
+        targets = tokens_of(self.target_tokenizer, examples["target_ids"])
+        return Alignment(sources, targets, self._inference.alignment(examples))
 
     def gates(self, source: str) -> Gates:
         """The update and reset gates of the encoder's first layer, as it reads `source`."""
-        ids = self._source_ids(source).stream()
-        values = np.asarray(self.backbone.gates(ids[None]), np.float32)[0]
-        vocabulary = self.source_tokenizer.get_vocabulary()
-        return Gates([vocabulary[token] for token in ids], values[:, 0], values[:, 1])
+        ids = self._source_ids(source)
+        values = np.asarray(self.backbone.gates(ids.stream()[None]), np.float32)[0]
+        return Gates(tokens_of(self.source_tokenizer, ids), values[:, 0], values[:, 1])
 
     def predict(
         self,
