@@ -32,7 +32,9 @@ def as_subclass(original: Backbone, subclass: type, seed: int, with_weights: boo
     if not with_weights:
         return backbone
 
-    parts, values, used = dict(_parts(backbone)), {}, set()
+    parts = dict(_parts(backbone))
+    values: dict[int, keras.Variable] = {}
+    used: set[int] = set()
     for name, old in _parts(original):
         new = parts.get(name, [])
         shapes = [[tuple(weight.shape) for weight in weights] for weights in (old, new)]
