@@ -37,7 +37,7 @@ WAYS = {
     "en-ha transfer and monolingual, twice the time": Way(TRANSFER, 2200, monolingual=True),
     "ha-en from nothing": Way(FROM_NOTHING, 9000),
     "ha-en transfer": Way(TRANSFER, 1800),
-    "en-de from nothing": Way(FROM_NOTHING, 16000),
+    "en-de from nothing": Way(FROM_NOTHING, 6000),  # 40 passes over its pairs
     "en-de transfer": Way(TRANSFER, 3200),
 }
 
