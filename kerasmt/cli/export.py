@@ -26,7 +26,9 @@ def export(
     format: Annotated[
         str | None, typer.Option(help="tf_saved_model, the default, or onnx.")
     ] = None,
-    quantization: Annotated[str | None, typer.Option(help="int8, for onnx.")] = None,
+    quantization: Annotated[
+        str | None, typer.Option(help="For onnx: int8, the default, or float32.")
+    ] = None,
     shortlist: Annotated[
         int | None, typer.Option(help="Score only this many target tokens a batch, for onnx.")
     ] = None,

@@ -12,6 +12,9 @@ END = 0
 _BARRED = -1e8  # a sum below this holds a token that the output layer bars
 _IMPOSSIBLE = np.float32(-np.inf)
 _BLOCK = 32
+# ONNX Runtime sums a product of one row in another order, and rounds it otherwise unless its sizes
+# are multiples of four. Either would let a batch change the last digit of a sentence's scores.
+_FEWEST_STEPPED, _COLUMNS_STEP = 2, 4
 
 
 class Beams(NamedTuple):
@@ -27,6 +30,10 @@ class Beams(NamedTuple):
 
     def growing(self, limits: Ints) -> np.ndarray:
         return ~self.finished & (self.lengths < limits) & (self.log_probs > _IMPOSSIBLE)
+
+
+def _encoded(graphs: DecoderGraphs, source_ids: Ints) -> Tensors:
+    return graphs.encode(np.pad(source_ids, [(0, 0), (0, -source_ids.shape[1] % _COLUMNS_STEP)]))
 
 
 def _scores(log_probs: np.ndarray, lengths: Ints, penalty: float) -> np.ndarray:
@@ -92,14 +99,16 @@ def _extended(
     size: int,
     penalty: float,
 ) -> tuple[Beams, Ints, Ints]:
-    """The new beams, their last tokens and their parents. A stopped one continues as itself."""
+    """The new beams, their last tokens and their parents. A stopped one continues as itself.
+
+    `log_probs` are those of each beam's first hypotheses, which include all that grow.
+    """
     free, each = growing & ~forced, np.arange(len(growing))[:, None]
-    sums, parents, places = _continuations(
-        log_probs, np.where(free, beams.log_probs, _IMPOSSIBLE), size
-    )
+    totals = np.where(free, beams.log_probs, _IMPOSSIBLE)[:, : len(log_probs) // len(free)]
+    sums, parents, places = _continuations(log_probs, totals, size)
     sums, token_ids = np.where(sums > _BARRED, sums, _IMPOSSIBLE), columns[places]
-    if size == 1:  # there is nothing to rank
-        totals, token_ids = np.where(free, sums, beams.log_probs), np.where(free, token_ids, END)
+    if free.all():  # they are equally long, so their sums have ranked them
+        totals = sums
     else:
         selves = np.broadcast_to(np.arange(free.shape[1]), free.shape)
         totals = np.hstack([np.where(free, _IMPOSSIBLE, beams.log_probs), sums])
@@ -131,7 +140,7 @@ def best_hypotheses(
     output_layer: Tensors,
 ) -> Beams:
     """Those sources' hypotheses, best first, from a beam of `size` for each of their starts."""
-    tensors, columns = graphs.encode(request.sources.padded(rows)), output_layer.get("shortlist")
+    tensors, columns = _encoded(graphs, request.sources.padded(rows)), output_layer.get("shortlist")
     forks = tensors[STARTS[0]].shape[1]
     log_prior, forced_lengths, token_ids = (tensors.pop(name).reshape(-1, 1) for name in STARTS)
     memory = [name for name in tensors if name.startswith("memory")]
@@ -142,31 +151,38 @@ def best_hypotheses(
     room = np.zeros((len(sources), 1, limits.max()), np.int32)
     beams = Beams(room, np.zeros_like(limits), log_prior, np.zeros(limits.shape, bool))
     best = beams.at(active[:, None], np.zeros(size, int))
+    best.log_probs[:] = _IMPOSSIBLE  # a beam may be wider than all that can be written
+    growing = beams.growing(limits)
 
     while len(active):
         new = graphs.step(
             tensors | output_layer | {"token_ids": token_ids.ravel().astype(np.int32)}
         )
-        log_probs, width = new.pop("log_probs"), beams.lengths.shape[1]
+        log_probs, width = new.pop("log_probs"), token_ids.shape[1]
         columns = np.arange(log_probs.shape[1]) if columns is None else columns
-        growing, forced = beams.growing(limits[active]), beams.lengths == forced_lengths[active]
+        forced = beams.lengths == forced_lengths[active]
         if request.is_constrained:
-            _constrain(log_probs, columns, beams, request, sources[active])
-            stuck = growing & forced & np.isneginf(log_probs[:, END]).reshape(growing.shape)
-            beams = beams._replace(log_probs=np.where(stuck, _IMPOSSIBLE, beams.log_probs))
+            stepped = np.s_[:, :width]
+            _constrain(log_probs, columns, beams.at(*stepped), request, sources[active])
+            cannot_end = np.isneginf(log_probs[:, END]).reshape(-1, width)
+            beams.log_probs[stepped][(growing & forced)[stepped] & cannot_end] = _IMPOSSIBLE
         beams, token_ids, parents = _extended(
             beams, log_probs, columns, growing, forced, size, penalty
         )
-        parents = parents + width * np.arange(len(active))[:, None]
-        going = np.asarray(beams.growing(limits[active]).any(axis=1))
-        if not going.all():
+        each, growing = np.arange(len(active))[:, None], beams.growing(limits[active])
+        parents = np.minimum(parents, width - 1) + width * each
+        if not growing.all():
+            going = growing.any(axis=1)
             for field, found in zip(best, beams.at(~going), strict=True):
-                field[active[~going]] = found
+                field[active[~going], : found.shape[1]] = found
             kept = _with_gaps_filled(going, [tensors[name] for name in memory])
-            beams, active = beams.at(kept), active[kept]
-            token_ids, parents = token_ids[kept], parents[kept]
             tensors |= {name: tensors[name][: len(kept)] for name in memory}
-        if parents.size != growing.size or parents.shape[1] != width:
+            # Those that grow come first, and a step takes no more than the fullest beam has.
+            active, places = active[kept], (kept[:, None], _best(1 * growing[kept], size))
+            beams, growing = beams.at(*places), growing[places]
+            needed = max(growing.sum(axis=1).max(initial=0), _FEWEST_STEPPED)
+            token_ids, parents = token_ids[places][:, :needed], parents[places][:, :needed]
+        if parents.shape != (len(each), width):
             new |= {name: tensors[name] for name in constants}
         tensors |= {name: tensor[parents.ravel()] for name, tensor in new.items()}
 
@@ -179,7 +195,7 @@ def forced_log_probs(
     graphs: DecoderGraphs, source_ids: Ints, target_ids: Ints, output_layer: Tensors
 ) -> np.ndarray:
     """Those of each target's tokens, from the start whose forced length is nearest to its own."""
-    tensors, each = graphs.encode(source_ids), np.arange(len(source_ids))
+    tensors, each = _encoded(graphs, source_ids), np.arange(len(source_ids))
     misfit = abs(tensors["forced_length"] - np.count_nonzero(target_ids, axis=1)[:, None])
     starts = misfit.argmin(axis=1) + misfit.shape[1] * each
     tensors |= {name: tensors[name][starts] for name in tensors if name.startswith("state")}

@@ -20,8 +20,9 @@ from kerasmt.tokens.token_ids import Ints, TokenIds, check_lengths
 from kerasmt.tokens.tokenizer import Tokenizer
 
 # Small batches keep their probabilities in the processor's cache, and the peak memory low.
-_MOST_HYPOTHESES = 80
-_MOST_TOKENS = 1280
+_MOST_HYPOTHESES = 160
+_MOST_TOKENS = 2560
+_MOST_PADDING = 8  # in sentences; to encode more would cost more than another batch's steps
 
 
 class ExportedTranslator(TextTranslator):
@@ -110,7 +111,10 @@ class ExportedTranslator(TextTranslator):
         return found
 
     def _in_batches(self, work: Callable[[Ints], None], lengths: Ints, hypotheses: int) -> None:
-        batches = list(_batches(lengths, max(_MOST_HYPOTHESES // hypotheses, 1)))
+        share = 0.5 if self._graphs.has_shortlist else 1  # its list must serve a whole batch
+        batches = list(
+            _batches(lengths, share * _MOST_HYPOTHESES / hypotheses, share * _MOST_TOKENS)
+        )
         with ThreadPoolExecutor(self.threads) as pool:
             is_shared = self.threads > 1 and len(batches) > 1
             list((pool.map if is_shared else map)(work, batches))
@@ -137,10 +141,12 @@ def _tokenizer(path: Path, side: str, settings: dict[str, Any]) -> Tokenizer:
     return from_file(folder.read_file(path, options.pop("file"), settings), **options)
 
 
-def _batches(lengths: Ints, most: int) -> Iterator[Ints]:
+def _batches(lengths: Ints, most: float, most_tokens: float) -> Iterator[Ints]:
     """The rows of sentences of like length, longest first. Blanks are left out."""
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
     while len(order):
-        count = min(max(_MOST_TOKENS // int(lengths[order[0]]), 1), most)
+        longest = int(lengths[order[0]])
+        padding = np.cumsum(longest - lengths[order[: int(min(most, most_tokens / longest))]])
+        count = max(np.count_nonzero(padding <= _MOST_PADDING * longest), 1)
         yield order[:count]
         order = order[count:]

@@ -24,7 +24,7 @@ def chosen_format(
     format = SAVED_MODEL if format is None else format
     check_choice("format", format, (SAVED_MODEL, ONNX))
     if quantization is not None:
-        check_choice("quantization", quantization, ("int8",))
+        check_choice("quantization", quantization, ("int8", "float32"))
     for option, value in {"quantization": quantization, "shortlist": shortlist}.items():
         if value is not None and format != ONNX:
             raise ValueError(f'{option} needs format="onnx" (--format onnx).')

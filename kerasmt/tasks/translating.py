@@ -211,7 +211,8 @@ class Translating(TextTranslator):
             length_penalty: As for `translate`.
             max_length: As for `translate`.
             format: `"tf_saved_model"`, which is the default, or `"onnx"`.
-            quantization: `"int8"` makes an ONNX export a quarter of the size, and faster.
+            quantization: An ONNX export is in `"int8"` by default. In `"float32"` it is four times
+                the size and slower, and gives exactly this model's translations.
             shortlist: An ONNX export scores only this many target tokens for each batch, which
                 is faster and may change some words. Try half of the vocabulary.
         """

@@ -50,7 +50,7 @@ def _layout(path: Path, exported: bytes) -> list[dict[str, Any]]:
 def add_graphs(preset: Path) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         export = Path(temporary)
-        kerasmt.Translator.from_preset(preset).export(export, format="onnx", quantization="int8")
+        kerasmt.Translator.from_preset(preset).export(export, format="onnx")
         settings, exported = folder.read_settings(export), export / folder.WEIGHTS_FILE
         settings["preset_weights"] = _layout(
             preset / folder.PRESET_WEIGHTS_FILE, exported.read_bytes()

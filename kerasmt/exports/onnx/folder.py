@@ -13,6 +13,7 @@ from kerasmt._support import atomic
 from kerasmt._support.options import check_count
 from kerasmt._support.version import __version__
 from kerasmt.exports.onnx.graphs import DecoderFunctions, converted
+from kerasmt.exports.onnx.peaks import steady_peaks
 from kerasmt.exports.onnx.shortlist import shortlist_graphs
 from kerasmt.exports.onnx.stock_layers import in_plain_forms
 from kerasmt.exports.onnx.weights import WeightsFile
@@ -62,11 +63,13 @@ def _graph_files(
     if not agrees:
         raise ValueError(refusal.format("the converted graphs give other probabilities"))
     weights, files, names = WeightsFile(in_int8), {}, [folder.ENCODE_FILE, folder.STEP_FILE]
+    peaks = steady_peaks(models, source_size) if in_int8 else [{}, {}]
     if shortlist:
+        peaks += [peaks[1], {}]
         models += shortlist_graphs(models[1], graphs, source_size, shortlist, in_int8)
         names += [folder.SHORT_STEP_FILE, folder.SHORTLIST_FILE]
-    for name, model in zip(names, models, strict=True):
-        weights.take_from(model)
+    for name, model, own_peaks in zip(names, models, peaks, strict=True):
+        weights.take_from(model, own_peaks)
         files[name] = model.SerializeToString()
     return files | {folder.WEIGHTS_FILE: bytes(weights.content)}
 
@@ -110,12 +113,13 @@ def export_onnx(
         tokenizers[side] = {key: getattr(tokenizer, key) for key in ("kind", "lowercase", "prose")}
         tokenizers[side]["file"] = name
     source_size = preprocessor.source_tokenizer.vocabulary_size()
-    files |= _graph_files(backbones, quantization == "int8", source_size, shortlist)
+    in_int8 = quantization != "float32"
+    files |= _graph_files(backbones, in_int8, source_size, shortlist)
     settings = {
         "format_version": folder.FORMAT_VERSION,
         "kerasmt_version": __version__,
-        "quantization": quantization,
-        "seven_bit_weights": quantization == "int8",
+        "quantization": "int8" if in_int8 else None,
+        "seven_bit_weights": in_int8,
         "shortlist": shortlist and int(shortlist),
         "prose": prose,
         "languages": languages,
@@ -131,7 +135,7 @@ def export_onnx(
     }
     files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
     if card.may_write(path):
-        files[card.FILE] = card.of_export(backbones, quantization or "float32").encode()
+        files[card.FILE] = card.of_export(backbones, quantization or "int8").encode()
     outdated = _outdated_files(path, files)
     with atomic.replacing_files(path, first=folder.SETTINGS_FILE) as staging:
         for name, content in files.items():

@@ -9,7 +9,8 @@ import onnx.parser
 from onnx import numpy_helper
 
 from kerasmt.exports.onnx.graphs import OPSET
-from kerasmt.exports.onnx.weights import by_rows, int8_product
+from kerasmt.exports.onnx.int8 import Int8Products
+from kerasmt.exports.onnx.weights import by_rows
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.runtime.search import END
 from kerasmt.runtime.weights import in_seven_bits
@@ -107,7 +108,9 @@ def shortlist_graphs(
         "logits = Add (product, output_bias) log_probs = LogSoftmax (logits)",
     ).graph
     step.graph.node.extend(
-        int8_product(features, "output_table", "output_scales", "product")
+        Int8Products(step.graph, "output", {}).nodes(
+            features, "output_table", "output_scales", "product"
+        )
         if in_int8
         else [onnx.helper.make_node("MatMul", [features, "output_table"], ["product"])]
     )

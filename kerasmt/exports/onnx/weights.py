@@ -4,34 +4,15 @@ import hashlib
 
 import numpy as np
 import onnx
-import onnx.parser
 from onnx import TensorProto, helper, numpy_helper
 
+from kerasmt.exports.onnx.int8 import Int8Products
 from kerasmt.exports.onnx.loops import with_bodies
 from kerasmt.runtime.folder import WEIGHTS_FILE
 from kerasmt.runtime.weights import in_seven_bits
 
 _SMALLEST = 4096  # numbers; smaller weights stay in their graph
 _ALIGNMENT = 64
-# ONNX Runtime fuses the integer product with its scaling only if `step` is no constant to it.
-_INT8_PRODUCT = """
-    last = Constant <value_ints = [-1]> ()
-    tiny = Constant <value = float {1e-12}> ()
-    size = Constant <value = float {0.007874016}> ()
-    zero = Constant <value = uint8 {128}> ()
-    magnitudes = Abs (vectors)
-    largest = ReduceMax (magnitudes, last)
-    peaks = Max (largest, tiny)
-    unit_vectors = Div (vectors, peaks)
-    rounded = QuantizeLinear (unit_vectors, size, zero)
-    any_peak = ReduceMax <keepdims = 0> (peaks)
-    step = Clip (any_peak, size, size)
-    sums = MatMulInteger (rounded, steps, zero)
-    wide_sums = Cast <to = 1> (sums)
-    both_scales = Mul (step, scales)
-    unit_product = Mul (wide_sums, both_scales)
-    product = Mul (unit_product, peaks)
-"""
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, object]:
@@ -43,13 +24,12 @@ def by_rows(product: onnx.NodeProto, matrix: np.ndarray) -> np.ndarray:
     return matrix if _attributes(product).get("transB") else matrix.T
 
 
-def int8_product(vectors: str, steps: str, scales: str, name: str) -> list[onnx.NodeProto]:
-    """Each vector is rounded with a scale of its own, so that no sentence affects another."""
-    graph = onnx.parser.parse_graph(f"product () => () {{ {_INT8_PRODUCT} }}")
-    given = {"vectors": vectors, "steps": steps, "scales": scales, "product": name}
-    for names in (each for node in graph.node for each in (node.input, node.output)):
-        names[:] = [given.get(own, f"{name}_{own}") for own in names]
-    return list(graph.node)
+def _remove_unread_relus(graph: onnx.GraphProto) -> None:
+    graphs = list(with_bodies(graph))
+    read = {name for each in graphs for node in each.node for name in node.input}
+    read |= {output.name for each in graphs for output in each.output}
+    for node in [n for n in graph.node if n.op_type == "Relu" and n.output[0] not in read]:
+        graph.node.remove(node)
 
 
 class WeightsFile:
@@ -59,7 +39,7 @@ class WeightsFile:
         self.content, self._in_int8 = bytearray(), in_int8
         self._offsets: dict[bytes, int] = {}
 
-    def take_from(self, model: onnx.ModelProto) -> None:
+    def take_from(self, model: onnx.ModelProto, peaks: dict[str, float]) -> None:
         """Move the model's large weights here, and make its nodes read them from here."""
         self._main, self._count = model.graph, 0
         self._prelude: list[onnx.NodeProto] = []
@@ -72,11 +52,14 @@ class WeightsFile:
                     weights[tensor.name] = numpy_helper.to_array(tensor)
                     graph.initializer.remove(tensor)
         for graph in reversed(graphs):  # a body first, since replacing a node copies its body
+            self._count += 1
+            self._products = Int8Products(graph, f"kerasmt_{self._count}", peaks)
             nodes = [new for node in graph.node for new in self._rewritten(node, weights)]
             nodes = self._prelude + nodes if graph is graphs[0] else nodes
             copies = [onnx.NodeProto.FromString(node.SerializeToString()) for node in nodes]
             del graph.node[:]
             graph.node.extend(copies)
+        _remove_unread_relus(model.graph)
 
     def _rewritten(
         self, node: onnx.NodeProto, weights: dict[str, np.ndarray]
@@ -109,7 +92,7 @@ class WeightsFile:
         steps, scales = in_seven_bits(rows)
         matrix, self._count = self._tensor(steps, transposed=True), self._count + 1
         name = f"kerasmt_{self._count}"
-        self._nodes += int8_product(vectors, matrix, self._tensor(scales[:, 0]), name)
+        self._nodes += self._products.nodes(vectors, matrix, self._tensor(scales[:, 0]), name)
         return name
 
     def _rows(self, table: np.ndarray, ids: str) -> str:
