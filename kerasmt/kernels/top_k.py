@@ -25,7 +25,7 @@ def top_k(rows: Tensor, k: int | Tensor) -> tuple[Tensor, Tensor]:
 
 
 def best_continuations(
-    scores: Tensor, totals: Tensor, are_logits: bool
+    scores: Tensor, totals: Tensor, are_logits: bool, rows: Tensor | None = None
 ) -> tuple[Tensor, Tensor, Tensor]:
     """For each beam, the greatest sums of a hypothesis's total and a next token's log-probability.
 
@@ -35,6 +35,7 @@ def best_continuations(
         scores: Shape (beams * size, vocabulary): log-probabilities, or logits.
         totals: Shape (beams, size).
         are_logits: Whether `scores` have yet to be normalised.
+        rows: On TensorFlow, each hypothesis's row of `scores`, if they have fewer.
 
     Returns:
         The sums, the hypotheses' places in the beam and the tokens, each of shape (beams, size).
@@ -49,12 +50,15 @@ def best_continuations(
     blocks = _in_blocks(scores)
     _, count, width = blocks.shape
     maxima = tf.reduce_max(blocks, axis=2)
-    offsets = tf.reshape(totals, (-1, 1))
+    offsets, rows = tf.reshape(totals, (-1, 1)), tf.range(beams * size) if rows is None else rows
     if are_logits:
-        offsets -= _log_normalisers(blocks, maxima)
-    chosen = _best_blocks(tf.reshape(maxima + offsets, (beams, size * count)), size)
-    flat = chosen + size * count * tf.range(beams)[:, None]
-    sums = tf.gather(tf.reshape(blocks, (-1, width)), flat) + tf.gather(offsets, flat // count)
+        offsets -= tf.gather(_log_normalisers(blocks, maxima), rows)
+    chosen = _best_blocks(
+        tf.reshape(tf.gather(maxima, rows) + offsets, (beams, size * count)), size
+    )
+    parents = chosen // count + size * tf.range(beams)[:, None]
+    flat = tf.gather(rows, parents) * count + chosen % count
+    sums = tf.gather(tf.reshape(blocks, (-1, width)), flat) + tf.gather(offsets, parents)
     sums, places = _best_within(sums, chosen, size)
     token_ids = tf.minimum(places % (count * width), vocabulary_size - 1)  # not the padding's
     return sums, places // (count * width), token_ids

@@ -1,5 +1,6 @@
 """From a backbone's features to probabilities. The softmax is always in float32."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import keras
@@ -94,6 +95,12 @@ class SoftmaxOutput(BuiltLayer):
     def logits(self, features: Tensor) -> Tensor:
         """O features + b"""
         return self._words().logits(self._project(features))
+
+    def logits_for_loop(self) -> Callable[[Tensor], Tensor]:
+        """`logits`, with `O` transposed once. A product of few rows then takes half the time."""
+        words = self._words()
+        columns, bias = ops.transpose(words.kernel), words._full_bias()
+        return lambda rows: ops.cast(ops.matmul(self._project(rows), columns), "float32") + bias
 
     def target_losses(
         self, features: Tensor, target_ids: Tensor, smoothing: float = 0.0, training: bool = False

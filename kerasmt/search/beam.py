@@ -11,7 +11,7 @@ from kerasmt.kernels.tensors import ON_TENSORFLOW, Nested, Tensor
 from kerasmt.kernels.top_k import best_continuations
 from kerasmt.layers.sequences import END, positions, repeat_rows
 from kerasmt.search.constraints import Constraint, constrained, may_end
-from kerasmt.search.decoder import Decoder, Logits, log_probs_of
+from kerasmt.search.decoder import Decoder, Features, Logits, Scores, log_probs_of
 from kerasmt.search.hypotheses import IMPOSSIBLE, Hypotheses, normalised, without_barred
 from kerasmt.search.options import SearchOptions
 
@@ -26,7 +26,7 @@ class _Search(NamedTuple):
 
 def _extend(
     beams: Hypotheses,
-    scores: Tensor | Logits,
+    scores: Scores,
     growing: Tensor,
     forced: Tensor,
     length_penalty: float | Tensor,
@@ -36,12 +36,18 @@ def _extend(
     A hypothesis that has stopped has one continuation, itself, and so keeps its place for as long
     as it earns it. A `forced` end is likewise the only continuation, and costs nothing.
     """
-    free, are_logits = growing & ~forced, isinstance(scores, Logits)
+    free, are_logits, rows = growing & ~forced, isinstance(scores, Logits | Features), None
+    if ON_TENSORFLOW and isinstance(scores, Features):
+        # One that is not free has no continuation, so it may borrow an earlier one's scores.
+        wanted = ops.reshape(free, (-1,)) | ops.equal(positions(ops.size(free))[0], 0)
+        rows = ops.cumsum(ops.cast(wanted, "int32")) - 1
+        scores = scores._replace(rows=take_rows(scores.rows, ops.nonzero(wanted)[0]))
     # Those that grow are equally long, so their totals rank them.
     sums, parents, token_ids = best_continuations(
-        scores[0] if are_logits else scores,
+        scores.values if are_logits else scores,
         ops.where(free, beams.log_probs, IMPOSSIBLE),
         are_logits,
+        rows,
     )
     size, zeros = ops.shape(parents)[1], ops.zeros_like(parents)
     totals = ops.concatenate(

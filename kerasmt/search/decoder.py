@@ -1,7 +1,7 @@
 """All that search knows of a model."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 from keras import ops, tree
 
@@ -19,8 +19,22 @@ class Logits(NamedTuple):
     values: Tensor
 
 
-def log_probs_of(scores: Tensor | Logits) -> Tensor:
-    return ops.log_softmax(scores.values) if isinstance(scores, Logits) else scores
+class Features(NamedTuple):
+    """`Logits` that are yet to be computed. Beam search computes only the rows that it needs."""
+
+    rows: Tensor
+    logits_of: Callable[[Tensor], Tensor]
+
+    @property
+    def values(self) -> Tensor:
+        return self.logits_of(self.rows)
+
+
+Scores: TypeAlias = Tensor | Logits | Features
+
+
+def log_probs_of(scores: Scores) -> Tensor:
+    return ops.log_softmax(scores.values) if isinstance(scores, Logits | Features) else scores
 
 
 class Decoder(NamedTuple):
@@ -35,7 +49,7 @@ class Decoder(NamedTuple):
         memory: Tensors with a row for each source. A source's hypotheses are adjacent rows.
     """
 
-    step: Callable[[Tensor, Nested, Nested], tuple[Tensor | Logits, Nested]]
+    step: Callable[[Tensor, Nested, Nested], tuple[Scores, Nested]]
     starts: Starts
     memory: Nested = ()
 
@@ -46,11 +60,13 @@ class Decoder(NamedTuple):
         starts = backbone.fixed_state(memory, room) if room else backbone.initial_state(memory)
         if (starts.length is None) != output.predict_end:
             raise ValueError("A backbone forces lengths just if its output has predict_end=False.")
-        is_one_softmax = type(output).call is SoftmaxOutput.call
+        kind = type(output)
+        is_plain = kind.call is SoftmaxOutput.call and kind.logits is SoftmaxOutput.logits
+        logits_of = output.logits_for_loop() if is_plain else None
 
         def step(token_ids: Tensor, state: Nested, memory: Nested) -> tuple[Nested, Nested]:
             features, state = backbone.step(token_ids, state, memory)
-            return Logits(output.logits(features)) if is_one_softmax else output(features), state
+            return Features(features, logits_of) if logits_of else output(features), state
 
         return cls(step, starts, memory)
 

@@ -9,7 +9,7 @@ from keras import ops
 
 from kerasmt._support.options import MAX_DRAWS, check_count
 from kerasmt.kernels.backend import Compiled, few_sizes, fixed_room
-from kerasmt.kernels.tensors import Tensor
+from kerasmt.kernels.tensors import ON_TENSORFLOW, Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.search import (
     Constraint,
@@ -29,7 +29,7 @@ from kerasmt.tokens.token_ids import Examples, Ints, TokenIds, check_lengths
 
 # Attention and a Transformer's cache grow with the draws times the sentence's length.
 _TOKENS_TO_DRAW = 65_536
-_COLUMNS_STEP = 8
+_COLUMNS_STEP = 4 if ON_TENSORFLOW else 8
 
 
 def _filled(rows: Ints) -> Ints:

@@ -51,7 +51,7 @@ def assert_same_translations(model, exported, **options):
 @pytest.mark.parametrize("name", MODELS)
 def test_float32_gives_the_keras_models_translations(name, tmp_path):
     model = untrained(name)
-    model.export(tmp_path, format="onnx")
+    model.export(tmp_path, format="onnx", quantization="float32")
     exported = kerasmt.runtime.load(tmp_path)
     for beam_size in (1, 4):
         assert_same_translations(model, exported, beam_size=beam_size)
@@ -65,7 +65,7 @@ def test_float32_gives_the_keras_models_translations(name, tmp_path):
 @pytest.mark.slow
 def test_an_ensemble_exports_with_its_settings(tmp_path):
     both = kerasmt.Ensemble([untrained("additive"), untrained("rctm2")])
-    both.export(tmp_path, 2, max_length=3, format="onnx")
+    both.export(tmp_path, 2, max_length=3, format="onnx", quantization="float32")
     assert kerasmt.runtime.load(tmp_path).translate(SOURCES) == both.translate(
         SOURCES, 2, max_length=3
     )
@@ -74,7 +74,7 @@ def test_an_ensemble_exports_with_its_settings(tmp_path):
 @pytest.fixture(scope="module")
 def exported(translator, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports") / "counting"
-    translator.export(folder, format="onnx")
+    translator.export(folder, format="onnx", quantization="float32")
     return folder
 
 
@@ -90,7 +90,7 @@ def test_every_option_of_translate_works_in_the_export(translator, exported):
 def test_int8_stores_a_shared_table_once_and_changes_little(tmp_path):
     options = {"tokenizer": "subword", "shared_vocabulary": True, "embedding_dim": 64}
     model = small.learned("attention", **options | {"hidden_dim": 64})
-    model.export(tmp_path, format="onnx", quantization="int8")
+    model.export(tmp_path, format="onnx")
     assert 0.9 < (tmp_path / "weights.bin").stat().st_size / model.backbone.count_params() < 1.1
     assert [path.name for path in tmp_path.glob("*.spm")] == ["source.spm"]
     encoder = onnx.load(tmp_path / "encode.onnx").graph
@@ -101,10 +101,10 @@ def test_int8_stores_a_shared_table_once_and_changes_little(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_transformer_in_int8_is_fused_and_cannot_overflow(tmp_path):
+def test_a_transformer_is_in_int8_by_default_and_is_fused_and_cannot_overflow(tmp_path):
     model = small.task("transformer", embedding_dim=64, hidden_dim=64, num_layers=1)
     small.disturbed(model.backbone)
-    model.export(tmp_path, format="onnx", quantization="int8")
+    model.export(tmp_path, format="onnx")
     assert not any("call" in vars(layer) for layer in all_layers(model.backbone))
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
@@ -114,6 +114,8 @@ def test_a_transformer_in_int8_is_fused_and_cannot_overflow(tmp_path):
     assert counts["LayerNormalization"] + counts["SkipLayerNormalization"] == 3
     # An encoder layer has six matrices, and a decoder layer's keys and values have two.
     assert counts["DynamicQuantizeMatMul"] + counts["MatMulIntegerToFloat"] == 6 + 2
+    # Only what attention has read needs a scale for each vector, and no ReLU is left to do.
+    assert (counts["Abs"], counts["Relu"]) == (1, 0)
     weights = map(onnx.numpy_helper.to_array, onnx.load(tmp_path / "encode.onnx").graph.initializer)
     assert {np.abs(each).max() for each in weights if each.dtype == np.int8} == {63}
 
@@ -204,7 +206,7 @@ def test_a_later_format_is_refused(exported, tmp_path):
         ("model.onnx", {}, 'format="onnx"'),
         ("new", {"format": "litert"}, "Choose from: tf_saved_model, onnx"),
         ("new", {"quantization": "int8"}, "needs format"),
-        ("new", {"format": "onnx", "quantization": "int4"}, "Choose from: int8"),
+        ("new", {"format": "onnx", "quantization": "int4"}, "Choose from: int8, float32"),
         (".", {"format": "onnx"}, "holds other files"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 import kerasmt
@@ -16,20 +17,29 @@ SOURCES = [f"{a}, and {b}{end}" for a in PARTS for b in PARTS for end in (".", "
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["general_en_fr", "general_fr_en"])
-def test_a_preset_by_name_is_its_int8_export(name, tmp_path):
-    kerasmt.Translator.from_preset(name).export(tmp_path, format="onnx", quantization="int8")
+def test_a_preset_by_name_is_its_default_export(name, tmp_path):
+    kerasmt.Translator.from_preset(name).export(tmp_path, format="onnx")
     named, exported = kerasmt.runtime.load(name), kerasmt.runtime.load(tmp_path)
     assert named.languages == tuple(name.split("_")[1:])
     assert named.translate(SOURCES) == exported.translate(SOURCES)
     assert not list((folder.ZOO / name).rglob(folder.WEIGHTS_FILE))
 
 
-def test_in_int8_a_sentence_does_not_depend_on_its_batch():
-    model = kerasmt.runtime.load("general_en_fr")
-    together = model.translate(SOURCES, details=True)
-    for source, found in zip(SOURCES, together, strict=True):
-        alone = model.translate(source, details=True)
-        assert (alone.text, alone.confidence) == (found.text, pytest.approx(found.confidence))
+@pytest.mark.parametrize("beam_size", [1, 5])
+def test_in_int8_a_sentence_does_not_depend_on_its_batch(beam_size):
+    model, sources = kerasmt.runtime.load("general_en_fr"), ["No.", *PARTS, *SOURCES]
+    alone = [model.translate(source, beam_size, details=True) for source in sources]
+    assert model.translate(sources, beam_size, details=True) == alone
+
+
+@pytest.mark.slow
+def test_int8_gives_nearly_the_probabilities_of_keras():
+    """The fixed scales come from random tokens, and must suit real text."""
+    named = kerasmt.runtime.load("general_en_fr")
+    model = kerasmt.Translator.from_preset("general_en_fr")
+    pairs = model.preprocessor.encode(SOURCES, named.translate(SOURCES)).values()
+    ours, theirs = (np.concatenate(one._token_log_probs(*pairs)) for one in (named, model))
+    assert np.abs(ours - theirs).mean() < 0.02
 
 
 def test_the_command_takes_the_quick_way():

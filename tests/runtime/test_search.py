@@ -12,6 +12,7 @@ from keras import ops
 from kerasmt.kernels.on_tensorflow import Compiled
 from kerasmt.models.backbone import Starts
 from kerasmt.runtime.search import best_hypotheses
+from kerasmt.runtime.translator import _batches
 from kerasmt.search import Decoder, SearchOptions, search_beams
 from kerasmt.tasks.inference import _constraints
 from kerasmt.tokens.requests import Request
@@ -81,3 +82,20 @@ def test_both_searches_find_the_same(seed, beam_size, penalty, forks, has_prefix
         np.testing.assert_allclose(ours[:, 0], theirs[:, 0], rtol=1e-5)
     # The same steps in another order have the same sum.
     np.testing.assert_array_equal(np.sort(found.token_ids[:, 0]), np.sort(expected[0][:, 0]))
+
+
+def test_a_beam_may_be_wider_than_all_that_can_be_written():
+    table = np.log(np.full((STATES, SIZE), 1 / SIZE, np.float32))
+    starts = np.zeros(1, np.int32), np.zeros((1, 1), np.float32), np.full((1, 1), -1)
+    request = Request(TokenIds.from_lists([[2]]), np.array([1]))
+    found = best_hypotheses(as_graphs(table, *starts), request, np.arange(1), 500, 1.0, {})
+    assert sorted(found.token_ids[np.isfinite(found.log_probs), 0]) == list(range(SIZE))
+
+
+@given(st.lists(st.integers(0, 300), max_size=60), st.floats(0.1, 50))
+def test_batches_hold_each_sentence_once_and_are_not_too_large(lengths, most):
+    lengths = np.array(lengths, int)
+    batches = list(_batches(lengths, most, 200))
+    assert sorted(row for rows in batches for row in rows) == np.flatnonzero(lengths).tolist()
+    for rows in (rows for rows in batches if len(rows) > 1):
+        assert len(rows) <= most and len(rows) * lengths[rows].max() <= 200

@@ -18,7 +18,7 @@ def model():
     return small.learned("attention", **options | {"hidden_dim": 64})
 
 
-@pytest.fixture(scope="module", params=[None, "int8"])
+@pytest.fixture(scope="module", params=["float32", "int8"])
 def folder(model, request, tmp_path_factory):
     path = tmp_path_factory.mktemp("shortlist")
     model.export(path, format="onnx", quantization=request.param, shortlist=24)
@@ -63,7 +63,8 @@ def test_a_damaged_graph_is_named(folder, tmp_path, name):
 @pytest.mark.parametrize("name", ["cho", "rctm1", "rctm2", "transformer"])
 def test_a_shortlist_of_every_token_changes_nothing(name, tmp_path):
     model = untrained(name)
-    model.export(tmp_path, format="onnx", shortlist=model.target_tokenizer.vocabulary_size())
+    size = model.target_tokenizer.vocabulary_size()
+    model.export(tmp_path, format="onnx", quantization="float32", shortlist=size)
     options = {"beam_size": 3, "no_repeat_ngram_size": 2}
     assert_same_translations(model, kerasmt.runtime.load(tmp_path), **options)
 

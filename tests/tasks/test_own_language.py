@@ -153,7 +153,7 @@ def test_a_weak_model_gets_settings_that_every_copy_of_it_uses(tmp_path, monkeyp
     model.backbone.output_layer.bias.assign([0, -9, 9, 8, 0, 0, 0])
     model.fit(PAIRS, validation_data=PAIRS, callbacks=[BestPreset(tmp_path / "best")], verbose=0)
 
-    model.export(tmp_path / "onnx", format="onnx")
+    model.export(tmp_path / "onnx", format="onnx", quantization="float32")
     model.export(tmp_path / "saved")
     loaded = small.tf.saved_model.load(tmp_path / "saved")
     served = loaded.serve(small.tf.constant(sources))

@@ -50,7 +50,7 @@ def _trial(graphs: DecoderGraphs, source_size: int) -> Iterator[Tensors]:
 
 
 def steady_peaks(models: Sequence[onnx.ModelProto], source_size: int) -> list[dict[str, float]]:
-    """For `encode` and for `step`, the greatest magnitude of each tensor that can have one scale."""
+    """For `encode` and for `step`, the peak magnitude of each tensor that can have one scale."""
     factors = [_normalised_factors(model.graph) for model in models]
     if not any(factors):
         return [{} for _ in models]
