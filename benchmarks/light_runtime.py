@@ -100,7 +100,8 @@ def same_work(ours: Any, sources: list[str], beam_size: int) -> dict[str, Any]:
 
 
 def peers(rounds: int, scratch: Path) -> Figures:
-    ours, sources, few, figures = plain(1), news(300), news(60), {}
+    ours, sources, few = plain(1), news(300), news(60)
+    figures: Figures = {}
     shape = ZOO / PRESET / GRAPHS_FOLDER / "source.spm", ZOO / PRESET / "config.json"
     with (
         environment.serving("ct2.py", "alike", scratch / "ct2", *shape) as alike,
@@ -120,7 +121,7 @@ def peers(rounds: int, scratch: Path) -> Figures:
                 "ours, few": on_cpu(ours.translate, few, beam_size),
                 "t5": in_peer(t5, sources=few, beam_size=beam_size),
             }
-            took, words = alternate(sides, rounds), len(" ".join(sources).split())
+            took, words = alternate(sides, rounds), float(len(" ".join(sources).split()))
             ratios = {
                 "words a second": ([words] * rounds, took["ours"]),
                 "times CTranslate2 in the same batches": (took["our batches"], took["ours"]),

@@ -105,7 +105,8 @@ def main() -> None:
         if not line.strip():
             print(time.process_time(), flush=True)
             continue
-        request, texts = json.loads(line), {}
+        request = json.loads(line)
+        texts: dict[int, str] = {}
         sources, targets = list(map(encode, request["sources"])), request.get("targets")
         for rows in request.get("batches") or fastest_batches(sources, request["beam_size"]):
             found = model.translate_batch(

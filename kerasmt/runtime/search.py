@@ -172,7 +172,7 @@ def best_hypotheses(
         each, growing = np.arange(len(active))[:, None], beams.growing(limits[active])
         parents = np.minimum(parents, width - 1) + width * each
         if not growing.all():
-            going = growing.any(axis=1)
+            going = np.asarray(growing.any(axis=1))
             for field, found in zip(best, beams.at(~going), strict=True):
                 field[active[~going], : found.shape[1]] = found
             kept = _with_gaps_filled(going, [tensors[name] for name in memory])
