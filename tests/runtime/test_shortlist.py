@@ -90,3 +90,13 @@ def test_exporting_again_removes_only_our_own_outdated_files(model, folder, tmp_
     assert not (again / "short_step.onnx").exists()
     assert (again / "notes.txt").exists() and (again / "shortlist.onnx").exists()
     assert kerasmt.runtime.load(again).translate("one two") == model.translate("one two")
+
+
+def test_it_works_beside_fixed_scales(tmp_path):
+    model = small.task("transformer", embedding_dim=64, hidden_dim=64, num_layers=1)
+    small.disturbed(model.backbone)
+    size = model.target_tokenizer.vocabulary_size()
+    model.export(tmp_path, format="onnx", shortlist=size)
+    pairs = model.preprocessor.encode(["one two", "six"], ["un deux", "six"]).values()
+    ours, theirs = (one._token_log_probs(*pairs) for one in (kerasmt.runtime.load(tmp_path), model))
+    np.testing.assert_allclose(np.concatenate(ours), np.concatenate(theirs), rtol=0.05, atol=0.1)
