@@ -144,7 +144,12 @@ CHECKS = {
     "tokenizer": LAYER
     | {
         **each("call tokenize detokenize", lambda x, _: x.detokenize(x("un deux")) == b"un deux"),
-        **each("id_to_token token_to_id", lambda x, _: x.id_to_token(x.token_to_id("un")) == "un"),
+        **each(
+            "id_to_token token_to_id",
+            lambda x, _: (
+                [x.id_to_token(x.token_to_id(t)) for t in ("un", "</s>")] == ["un", "</s>"]
+            ),
+        ),
         **each(
             "get_vocabulary vocabulary_size",
             lambda x, _: len(x.get_vocabulary()) == x.vocabulary_size(),

@@ -56,7 +56,9 @@ class Tokenizer(tokenizer.Tokenizer, PartOfAPreset, keras_hub.tokenizers.Tokeniz
 
     def token_to_id(self, token: str) -> int:
         vocabulary, first = self.get_vocabulary(), len(tokenizer.CONTROL_TOKENS)
-        return vocabulary.index(token, first) if token in vocabulary[first:] else UNKNOWN
+        if token in vocabulary[first:]:  # a corpus's word may be spelled like a control token
+            return vocabulary.index(token, first)
+        return vocabulary.index(token) if token in vocabulary else UNKNOWN
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name} | super().get_config()

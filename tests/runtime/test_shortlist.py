@@ -18,7 +18,7 @@ def model():
     return small.learned("attention", **options | {"hidden_dim": 64})
 
 
-@pytest.fixture(scope="module", params=[None, "int8"])
+@pytest.fixture(scope="module", params=["float32", "int8"])
 def folder(model, request, tmp_path_factory):
     path = tmp_path_factory.mktemp("shortlist")
     model.export(path, format="onnx", quantization=request.param, shortlist=24)
@@ -63,7 +63,8 @@ def test_a_damaged_graph_is_named(folder, tmp_path, name):
 @pytest.mark.parametrize("name", ["cho", "rctm1", "rctm2", "transformer"])
 def test_a_shortlist_of_every_token_changes_nothing(name, tmp_path):
     model = untrained(name)
-    model.export(tmp_path, format="onnx", shortlist=model.target_tokenizer.vocabulary_size())
+    size = model.target_tokenizer.vocabulary_size()
+    model.export(tmp_path, format="onnx", quantization="float32", shortlist=size)
     options = {"beam_size": 3, "no_repeat_ngram_size": 2}
     assert_same_translations(model, kerasmt.runtime.load(tmp_path), **options)
 
@@ -89,3 +90,13 @@ def test_exporting_again_removes_only_our_own_outdated_files(model, folder, tmp_
     assert not (again / "short_step.onnx").exists()
     assert (again / "notes.txt").exists() and (again / "shortlist.onnx").exists()
     assert kerasmt.runtime.load(again).translate("one two") == model.translate("one two")
+
+
+def test_it_works_beside_fixed_scales(tmp_path):
+    model = small.task("transformer", embedding_dim=64, hidden_dim=64, num_layers=1)
+    small.disturbed(model.backbone)
+    size = model.target_tokenizer.vocabulary_size()
+    model.export(tmp_path, format="onnx", shortlist=size)
+    pairs = model.preprocessor.encode(["one two", "six"], ["un deux", "six"]).values()
+    ours, theirs = (one._token_log_probs(*pairs) for one in (kerasmt.runtime.load(tmp_path), model))
+    np.testing.assert_allclose(np.concatenate(ours), np.concatenate(theirs), rtol=0.05, atol=0.1)
