@@ -1,6 +1,6 @@
 """Fuzz the prose layer and its parsers, and look for time that grows faster than the text.
 
-    python -m benchmarks.fuzz growth
+    python -m benchmarks.fuzz growth                                       a minute of one core
     python -m benchmarks.fuzz coverage -max_total_time=600 -timeout=10     needs atheris
 
 `coverage` passes its options on to libFuzzer.
@@ -74,22 +74,27 @@ def through_a_file(text: str, suffix: str, model: StandIn) -> None:
 
 
 def growth(size: int = 500, factor: int = 8) -> None:
-    """Repeat each piece and each pair of pieces, and print those whose time outgrows them."""
+    """Repeat each piece and each pair of pieces, and fail if the time of any outgrows its text."""
 
-    def seconds(unit: str, size: int, suffix: str) -> float:
+    def seconds(unit: str, suffix: str, size: int) -> float:
         text, start = f"It is {unit * (size // len(unit))} x", time.process_time()
         through_a_file(text, suffix, StandIn()) if suffix else StandIn().translate(text)
         return time.process_time() - start
 
+    def outgrows(unit: str, suffix: str, size: int) -> bool:
+        small, large = (seconds(unit, suffix, each) for each in (size, size * factor))
+        return large > max(2 * factor * small, 0.02)
+
     pairs = map("".join, itertools.combinations(PIECES, 2))
     cases = [*itertools.product(PIECES, ("", *FORMATS)), *((pair, "") for pair in pairs)]
-    for unit, suffix in cases:
-        small, large = (seconds(unit, each, suffix) for each in (size, size * factor))
-        if large > max(2 * factor * small, 0.02):
-            print(
-                f"{unit!r} {suffix}: {large / small:.0f} times as long, {large:.2f} s", flush=True
-            )
-    print(f"Each of {len(cases):,} cases was tried with {factor} times the text.")
+    slow = []
+    for number, case in enumerate(cases, 1):
+        print(f"\r{number:,} of {len(cases):,}: {case!a:40}", end="", file=sys.stderr, flush=True)
+        # The shortest text is a single sentence, so only a second step shows how the time grows.
+        if outgrows(*case, size) and outgrows(*case, size * factor):
+            slow.append(case)
+    print(f"\nThe time outgrew the text in {len(slow):,} of {len(cases):,} cases.", *slow)
+    raise SystemExit(bool(slow))
 
 
 def coverage(options: list[str]) -> None:

@@ -3,7 +3,7 @@
     python -m benchmarks.prose [PRESET] [--year 2012] [--only forms ...]
 
 The preset runs in the light runtime. `KERASMT_DATA` must hold `newstest`, `tatoeba` and `general`.
-The messages come from the system's French catalogues.
+The messages come from the system's French catalogues, with those that `recipes.general.text` names.
 """
 
 import argparse
@@ -14,11 +14,12 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 import polib
@@ -26,7 +27,6 @@ from sacrebleu import corpus_bleu, corpus_chrf
 
 import kerasmt
 from benchmarks.runs import markdown
-from benchmarks.speed.rounds import alternate, timed
 from kerasmt import ParallelCorpus
 from kerasmt.baselines import IBMModel2
 from kerasmt.prose import Draft
@@ -191,6 +191,14 @@ def greetings(model: Any, news: ParallelCorpus) -> dict[str, float]:
     return {f"Names alone or in a greeting that are unchanged, % of {len(cases)}": 100 * kept}
 
 
+def headings(model: Any, news: ParallelCorpus) -> dict[str, float]:
+    """Programs' labels that look like names, and that people translated. None is in training."""
+    looks_like_a_name = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){1,2}").fullmatch
+    labels = [source for source in text.messages("test").sources if looks_like_a_name(source)]
+    changed = mean(a != b for a, b in zip(labels, model.translate(labels), strict=True))
+    return {f"Labels in Title Case that are translated, % of {len(labels)}": 100 * changed}
+
+
 def amounts(model: Any, news: ParallelCorpus) -> dict[str, float]:
     cases = list(itertools.product(AMOUNTS, AMOUNT_FRAMES))
     found = model.translate([frame.format(amount) for amount, frame in cases], details=True)
@@ -279,22 +287,32 @@ def trust(model: Any, news: ParallelCorpus) -> dict[str, float]:
     return {
         "chrF of the least confident tenth, below the rest": rest - least,
         "BLEU gained on tidy sentences": prose - raw,
+        "The model's own translations that get a warning, %": 100
+        * mean(bool(one.warnings) for one in found),
     }
 
 
-def cost(model: Any, news: ParallelCorpus) -> dict[str, float]:
-    sources = news[::STRIDE].sources
-    seconds = alternate(
-        {str(on): timed(model.translate, sources, prose=on) for on in (True, False)}, 3
-    )
+def _processor_seconds(call: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    start = time.process_time()
+    call(*arguments, **options)
+    return time.process_time() - start
+
+
+def cost(
+    model: Any, news: ParallelCorpus, call_size: int = 250, rounds: int = 3
+) -> dict[str, float]:
+    """The two sides take turns, and each call counts at its quickest, as noise only adds time."""
+    sources, least = news[::STRIDE].sources, dict[tuple[int, bool], float]()
+    starts = range(0, len(sources), call_size)
+    for _, start, on in itertools.product(range(rounds), starts, (True, False)):
+        seconds = _processor_seconds(model.translate, sources[start : start + call_size], prose=on)
+        least[start, on] = min(seconds, least.get((start, on), seconds))
+    prose, raw = (sum(least[start, on] for start in starts) for on in (True, False))
     paragraphs = "\n\n".join(_in_sixes(news.sources))
-    small, large = (
-        timed(kerasmt.prose.translate, list, (paragraphs * (size // len(paragraphs) + 1))[:size])()
-        for size in (10**6, 10**7)
-    )
+    texts = ((paragraphs * (size // len(paragraphs) + 1))[:size] for size in (10**6, 10**7))
+    small, large = (_processor_seconds(kerasmt.prose.translate, list, each) for each in texts)
     return {
-        "Time added on tidy sentences, %": 100
-        * (median(a / b for a, b in zip(*seconds.values(), strict=True)) - 1),
+        "Processor time added on tidy sentences, %": 100 * (prose / raw - 1),
         "10 MB through the prose layer, in times 1 MB": large / small,
     }
 
@@ -333,6 +351,7 @@ def main() -> None:
         references,
         marks,
         greetings,
+        headings,
         amounts,
         forms,
         guarantees,

@@ -124,10 +124,8 @@ class TextTranslator:
             Language(self.languages[0] if self.languages else None),
             Language(self.languages[1] if self.languages else None),
             functools.cache(source.tokens_in),
-            functools.cache(target.tokens_in),
             knows_marks,
             _as_set(source.familiar_words),
-            takes_prefixes=knows_marks and max_length is None,
             score=self._scores_up_to,
         )
         if prose:

@@ -7,13 +7,12 @@ from typing import NamedTuple, Self
 import regex
 
 from kerasmt.prose.layout import ends_a_sentence
+from kerasmt.prose.names import TITLES, follows_title
 from kerasmt.prose.results import Model
 
-WORD = re.compile(r"[^\W\d_]+")
-RARE = 3  # tokens
+_WORD = re.compile(r"[^\W\d_]+")
+_RARE = 3  # tokens
 
-TITLES = ("Mr", "Mrs", "Ms", "Miss", "Dr", "Prof", "M", "Mme", "Mlle", "Sir", "Madam")
-_AFTER_A_TITLE = re.compile(rf"\b(?:{'|'.join(TITLES)})\.? $")
 _FIRST_WORD = re.compile(r"[\s\"'(«“„¿¡]*+([^\W\d_])(\w*+)")
 _SYMBOL_OR_WORD = re.compile(r"((?<=\d) ?(?:[µμ]\w|m[glmsW]|[a-z][A-Z]\w?)\b)|[^\W\d]++")
 _OWN_ENDING = regex.compile(
@@ -23,29 +22,7 @@ _LEADING_WORD = re.compile(r"(\s?)(?<!\w['-])\b([^\W\d_]++)")  # not the ends of
 # Title Case is an English habit, and no name holds one of these.
 _SMALL_WORD = re.compile(r" (?:a|and|for|in|is|it|my|of|on|the|to|with|your)\b", re.IGNORECASE)
 _AFTER_AN_ARTICLE = re.compile(r"\b(?:an?|the|my|your) (?:\S++ ){0,2}\W?$", re.IGNORECASE)
-_NAME_LINE = re.compile(r"(?:\w+ (?=.*,$)|(?=\w+ ))(?P<name>[^\W\d]+(?: [^\W\d]+){0,2}),?")
 _WORDS_IN_A_NAME = 3
-
-
-def follows_title(sentence: str, position: int) -> bool:
-    return bool(_AFTER_A_TITLE.search(sentence[max(position - 7, 0) : position]))
-
-
-def name_start(line: str, model: Model) -> int | None:
-    """Where the name begins, in a line that is only a name or a greeting with one."""
-    found = _NAME_LINE.fullmatch(line)
-    if not (found and model.familiar and found["name"].istitle()):
-        return None
-    if _SMALL_WORD.search(f" {found['name']}"):
-        return None
-    first, *rest = found["name"].split()
-    small, capital = model.source_tokens(first.lower()), model.source_tokens(first)
-    is_familiar = first in model.familiar
-    # "Will" and "Mark" are words in "Will Close" and "Mark Text", but not before "Walker".
-    may_be_word = is_familiar or small < max(capital, 2)
-    is_word = may_be_word and not model.familiar.isdisjoint(rest or [first])
-    is_word |= first in TITLES or (is_familiar and small < capital)
-    return None if is_word else found.start("name")
 
 
 def with_first_letter(text: str, change: Callable[[str], str]) -> str:
@@ -72,9 +49,8 @@ def _is_heading(sentence: str, model: Model) -> bool:
         return False
     if _SMALL_WORD.search(sentence) or (len(words) > _WORDS_IN_A_NAME and tokens(words[0])):
         return True
-    may_greet_a_person = sentence.endswith(",") and not model.familiar.issuperset(later)
     are_common = (tokens(w.lower()) < tokens(w) + (w in model.familiar) for w in later)
-    return not may_greet_a_person and all(are_common)
+    return all(are_common) and not sentence.endswith(",")  # which may greet a person
 
 
 def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:
@@ -89,7 +65,7 @@ def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:
         lower, capital = word.lower(), word.capitalize()
         is_surname = len(before) == name_end + 1 or follows_title(sentence, len(before))
         is_name = capital in TITLES or (is_surname and tokens(lower) > 1)
-        if is_name or tokens(capital) < tokens(lower) + (tokens(lower) >= RARE):
+        if is_name or tokens(capital) < tokens(lower) + (tokens(lower) >= _RARE):
             name_end = match.end()
         if lower == "i":
             return "I"
@@ -112,7 +88,7 @@ def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:
             return lower if is_common and not (is_surname or name_end == match.end()) else word
         return lower if word.isupper() and tokens(word) > 2 and tokens(lower) == 1 else word
 
-    return WORD.sub(
+    return _WORD.sub(
         lambda word: new if len(new := usual(word)) == len(word[0]) else word[0], sentence
     )
 
@@ -121,25 +97,25 @@ class Form(NamedTuple):
     """How a sentence was written."""
 
     written: str
-    shown: str  # as it would stand in a book, with every letter in the same place
+    views: list[str]  # what the model may be shown, with every letter in the same place
     ending: str | None  # its last mark, unless that ends a sentence
 
     @classmethod
     def of(cls, written: str, model: Model) -> Self:
         is_all_alike = _is_capitals(written) or (written.islower() and written[0].isalpha())
-        is_name = name_start(written, model) is not None
-        shown = written if is_name else _in_usual_case(written, model, is_all_alike)
-        body, ending = shown.rstrip(" .,;:，；："), None
-        if shown[len(body) :].strip() not in ("", ".") or not ends_a_sentence(shown):
-            ending = shown[len(body) :]
+        usual = _in_usual_case(written, model, is_all_alike)
+        size, ending = len(usual.rstrip(" .,;:，；：")), None
+        stop = usual[size:]
+        if stop.strip() not in ("", ".") or not ends_a_sentence(usual):
             # A model for prose has read labels and greetings, which have no full stop.
-            shown = body + ("," * (ending == ",") if model.knows_marks else ".")
-        if not (model.knows_marks and ending is not None and " " not in body):
-            return cls(written, with_first_letter(shown, str.upper), ending)
-        # It has learned most single words from a dictionary, in lower case.
-        extra = model.source_tokens(body) - model.source_tokens(body.lower())
-        is_entry = extra > 0 or (extra == 0 and body in model.familiar)
-        return cls(written, with_first_letter(shown, str.lower) if is_entry else shown, ending)
+            ending, stop = stop, "," * (stop == ",") if model.knows_marks else "."
+        views = [with_first_letter(usual[:size], str.upper)]
+        # It has also read headings in Title Case, and a dictionary's words in lower case.
+        if model.knows_marks and not is_all_alike:
+            views.insert(0, with_first_letter(written[:size], str.upper))
+        if model.knows_marks and ending is not None and " " not in usual[:size]:
+            views.append(with_first_letter(usual[:size], str.lower))
+        return cls(written, [view + stop for view in dict.fromkeys(views)], ending)
 
     @property
     def is_capitals(self) -> bool:
@@ -149,16 +125,16 @@ class Form(NamedTuple):
     def starts_small(self) -> bool:
         return with_first_letter(self.written, str.upper) != self.written
 
-    def put_back(self, draft: str, model: Model) -> str:
+    def put_back(self, draft: str, shown: str, model: Model) -> str:
         """Every letter stays in its place. Capitals throughout are left to the caller."""
         if self.ending is not None and not draft.endswith("?"):
             draft = _OWN_ENDING.sub("", draft) + model.target.spaced(self.ending)
-        first = WORD.search(draft)
+        first = _WORD.search(draft)
         if not self.starts_small:
             return with_first_letter(draft, str.upper)
         is_name = not first or first[0] == "I" or first[0] in self.written
         # Only a capital that the model was shown is taken back, and never a German noun's.
-        if is_name or self.shown[:1] == self.written[:1] or model.target.code == "de":
+        if is_name or shown[:1] == self.written[:1] or model.target.code == "de":
             return draft
         return with_first_letter(draft, str.lower)
 

@@ -1,15 +1,13 @@
 """What a translation must hold, how the model is shown it, and where a draft has it."""
 
-import difflib
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
 from kerasmt.prose import codes
-from kerasmt.prose.form import RARE, TITLES, WORD, follows_title, name_start
+from kerasmt.prose.names import TITLES, bare, follows_title, is_surname
 from kerasmt.prose.results import Draft, Model
 from kerasmt.prose.spans import VALUE, Edit, edited
 from kerasmt.prose.units import spellings
@@ -20,6 +18,9 @@ CODE, TERM, NUMBER, SYMBOL, NAME = "placeholder", "term", "number", "symbol", "n
 # A model that knows no marks is shown words that it is likely to copy.
 _NAMES = ("Tom", "Mary", "John", "Ken", "Jackson", "Kyoto", "Boston", "Chicago", "Tokyo", "Paris")
 _NUMBERS = ("300", "500", "200", "50", "18", "13", "40", "25")
+# A general preset takes a placeholder after a word for a noun, and "Page {0}" for "{0} de page".
+_LABELS = ("X7", "Z2", "Q5", "K9")
+_AFTER_A_WORD = re.compile(r"(?<=[^\W\d_] )")
 _LONGEST_SHOWN_TERMS = 300  # bytes in all
 _OUR_MARKS = re.compile(f"{TERM_OPEN}[^{TERM_IS}]{{0,80}}+{TERM_IS} ?| ?[\ue000-\uf8ff]")
 COUNT_PLACEHOLDER = re.compile(
@@ -27,13 +28,13 @@ COUNT_PLACEHOLDER = re.compile(
     f"|{codes.COUNT}."
 )
 _SYMBOL = regex.compile(
-    r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]|(?<=\d)[⁰¹²³⁴-⁹]++"
+    r"#\d++|(?<!\p{Greek})[α-λν-ωΔΣΩ](?!\p{Greek})|[^\P{Sm}−]++|[^\P{So}°]|[¼-¾⅐-⅞§]"
+    r"|(?<=\d)[⁰¹²³⁴-⁹]++|\b\p{Lu}\.-\p{Lu}\."
 )
-_CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W_]++|\b[a-z][A-Z]\w++")
+_CAPITALISED_OR_ODD = re.compile(r"\b(?:[A-Z]|[a-z][A-Z]|(?<!\d )[a-z]*+[^\W\d_a-zA-Z])[^\W_]*+")
 _BEFORE_A_NUMBER = re.compile(r"[<>≤≥]=?\s*[-−]?\d")
 _OTHER_ONES = re.compile(r"(?i)\b(?:an?|one|1)\b")
 _SURE = 0.6  # the confidence of a draft that is trusted to have translated a name
-_GARBLED = 0.7  # the least likeness of a name to its misspelling
 
 
 class Kept(NamedTuple):
@@ -51,25 +52,28 @@ class Kept(NamedTuple):
         return self.kind in (CODE, TERM)
 
 
+def is_foreign(word: str, model: Model) -> bool:
+    """Whether it has a letter that a general preset can only copy or garble."""
+    return bool(model.familiar and re.search(r"[^\0-\x7fÀ-ÿŒœºª]", word))
+
+
 def symbols_and_names(sentence: str, model: Model) -> Iterator[Kept]:
     """A name is a capitalised word that the model can hardly have learned, in either case."""
     yield from (
         Kept(match.start(), match.end(), SYMBOL, match[0]) for match in _SYMBOL.finditer(sentence)
     )
-    first, tokens = name_start(sentence, model), model.source_tokens
-    for match in _CAPITALISED.finditer(sentence):
+    tokens = model.source_tokens
+    for match in _CAPITALISED_OR_ODD.finditer(sentence):
         word, (start, end) = match[0], match.span()
+        if is_foreign(word, model):
+            yield Kept(start, end, NAME if word.isalpha() else SYMBOL, word)
+            continue
         is_rare = word.istitle() and tokens(word) > 1 and tokens(word.lower()) > 1
         is_brand = not (word.istitle() or word.isupper() or word.islower())  # as "YouTube" is
-        is_new = (
-            is_rare or is_brand or follows_title(sentence, start)
-        ) and word not in model.familiar
-        if (is_new and word not in TITLES) or (first is not None and start >= first):
+        is_titled = follows_title(sentence, start) and word not in TITLES
+        is_new = (is_rare or is_brand or is_titled) and word not in model.familiar
+        if is_new or (is_titled and is_surname(word)):
             yield Kept(start, end, NAME, word)
-
-
-def _bare(text: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def is_missing(part: Kept, sentence: str, draft: str) -> bool:
@@ -79,25 +83,16 @@ def is_missing(part: Kept, sentence: str, draft: str) -> bool:
         if is_limit and not _BEFORE_A_NUMBER.search(draft):  # "18 ≥" is the opposite of "≥ 18"
             return True
         return draft.count(part.text) < sentence.count(part.text, 0, part.end)
-    words = re.findall(r"\w+", f"{_bare(draft)} {_bare(draft).replace('-', '')}")
-    return _bare(part.text) not in words
+    words = re.findall(r"\w+", f"{bare(draft)} {bare(draft).replace('-', '')}")
+    return bare(part.text) not in words
 
 
 def is_lost(part: Kept, sentence: str, draft: Draft, model: Model) -> bool:
     """Whether a missing part is a fault. A name may have been translated, as a country's is."""
-    is_alone = name_start(sentence, model) is not None or (
-        len(sentence.split()) <= 3 and part.start > 1
-    )
+    is_alone = len(sentence.split()) <= 3 and part.start > 1
     is_unsure = draft.confidence < _SURE and part.start > 1
     is_doubtful = bool(model.familiar) and (is_alone or is_unsure)
     return part.kind == SYMBOL or is_doubtful or follows_title(sentence, part.start)
-
-
-def is_garbled(name: Kept, draft: str, model: Model) -> bool:
-    rare = [
-        word for word in WORD.findall(draft) if word.istitle() and model.target_tokens(word) >= RARE
-    ]
-    return bool(model.familiar and difflib.get_close_matches(name.text, rare, 1, _GARBLED))
 
 
 def _whole_word(text: str, flags: str = "i") -> str:
@@ -125,44 +120,46 @@ class Attempt:
         prefix: str,
     ) -> None:
         self.prefix, self.parts = prefix, sorted({*parts, *hidden})
-        self._sentence, self._stand_ins, self._edits = sentence, {}, list[Edit]()
+        self.sentence, self._stand_ins, self._edits = sentence, dict[Kept, str](), list[Edit]()
         self._ones = frozenset[str]()
-        taken, room = (
-            " ".join([sentence, *(part.text for part in self.parts)]),
-            _LONGEST_SHOWN_TERMS,
-        )
-        names, numbers = (
-            (one for one in kind if one not in taken)
-            for kind in (PLACEHOLDERS if model.knows_marks else _NAMES, _NUMBERS)
-        )
+        self._taken = " ".join([sentence, *(part.text for part in self.parts)])
+        room = _LONGEST_SHOWN_TERMS
         for part in self.parts:
             room -= len(with_term("", part.text).encode()) * (part.kind == TERM)
             if part.kind == TERM and model.knows_marks and room >= 0 and part not in hidden:
                 shown = with_term(sentence[part.start : part.end], part.text)
             else:
-                # A model takes any stand-in but a number for a name, and writes "files %d".
-                counts = part.kind == NUMBER or re.match(r" [^\W\d_]", sentence[part.end :])
-                is_count = (
-                    counts and COUNT_PLACEHOLDER.fullmatch(part.text) and not any(self._glue(part))
-                )
-                sample = codes.sample_of(part.text) * (part not in hidden)
-                own = sample if sample not in taken else is_count and next(numbers, "")
-                if sample == "1" and _may_spell_one(sentence, model):
-                    own, self._ones = "one", spellings(1, model.target, False) | {"one", "1"}
-                own = self._stand_ins[part] = own or next(names, "")
+                own = self._stand_ins[part] = self._stand_in(part, part in hidden, model)
                 shown = own.join(self._glue(part)) if own.isalnum() else own
             self._edits.append((part.start, part.end, shown))
         self.source = self.without(())
 
+    def _stand_in(self, part: Kept, is_hidden: bool, model: Model) -> str:
+        """The first that suits the part, and is like nothing else in the sentence."""
+        sample = "" if is_hidden else codes.sample_of(part.text)
+        if sample == "1" and _may_spell_one(self.sentence, model):
+            self._ones = spellings(1, model.target, False) | {"one", "1"}
+            return "one"
+        # A model takes any stand-in but a number for a name, and writes "files %d".
+        counts = part.kind == NUMBER or re.match(r" [^\W\d_]", self.sentence[part.end :])
+        is_count = counts and COUNT_PLACEHOLDER.fullmatch(part.text) and not any(self._glue(part))
+        is_label = (
+            model.familiar and not is_hidden and _AFTER_A_WORD.match(self.sentence, part.start)
+        )
+        choices = [sample, *(_NUMBERS if is_count else _LABELS if is_label else ())]
+        choices += PLACEHOLDERS if model.knows_marks else _NAMES
+        used = self._stand_ins.values()
+        return next((one for one in choices if one not in self._taken and one not in used), "")
+
     def without(self, words: Sequence[tuple[int, int]]) -> str:
         """What the model is shown, with the words in those places left out."""
         kept = [edit for edit in self._edits if all(b <= edit[0] or edit[1] <= a for a, b in words)]
-        shown = edited(self._sentence, [*kept, *((*place, "") for place in words)])
+        shown = edited(self.sentence, [*kept, *((*place, "") for place in words)])
         return " ".join(shown.split()) or "."
 
     def _glue(self, part: Kept) -> tuple[str, str]:
         """The spaces that part a stand-in from the words that touch it."""
-        before, after = self._sentence[: part.start][-1:], self._sentence[part.end :][:1]
+        before, after = self.sentence[: part.start][-1:], self.sentence[part.end :][:1]
         return " " * (before.isalnum() or before == VALUE), " " * after.isalnum()
 
     def located(self, draft: str) -> tuple[dict[Kept, tuple[int, int]], list[Edit]]:

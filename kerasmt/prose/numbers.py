@@ -1,7 +1,6 @@
 """Amounts, compared by their values under each language's conventions."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -29,6 +28,7 @@ _LABEL = re.compile(
     r"(?:(?i:\b(?:v|version|release|section|chapter|chapitre|article|clause|figure|fig\.|table"
     r"|tableau|paragraphe?|step|étape)s?)(?: [\d.]++,? \w{2,3})?|§|(?<=\w )[A-Z][a-z]\w++) ?$"
 )
+_FACTOR_OR_UNIT = regex.compile(r"(?:[A-Za-z]|milles)(?![\p{L}\p{Sc}])")  # "5m" may be metres
 _ALIKE = str.maketrans("μ’", "µ'")
 
 Reading = tuple[Decimal, ...]
@@ -71,6 +71,8 @@ def _readings(digits: str, language: Language) -> list[Reading]:
     parts = re.findall(r"\d+", digits)
     if not found and len(parts) <= 2:  # another language's decimal mark, where none is mistaken
         found.append((Decimal(".".join(["0", *parts][-2:])),))
+    if re.fullmatch(r"[1-9]\d\d?\.000", digits):  # nobody means three decimals by "250.000"
+        found.append((Decimal("".join(parts)),))
     may_be_two = " " in digits and language.code == "en"
     if not found or may_be_two or re.fullmatch(r"[012]?\d\.[0-5]\d", digits):  # or a date or a time
         found.append(tuple(map(Decimal, parts)))
@@ -97,7 +99,7 @@ def _factor_and_unit(
     known, factors, factor = units.units(language), units.factors(language), 1
     after = _WORDS_AFTER.match(text, end)
     while knows_words and after and after[2].lower() in factors and factor < 10**12:
-        if regex.match(r"[A-Za-z]\b(?!\p{Sc})", text, pos=after.start(2)):  # "5m" may be metres
+        if _FACTOR_OR_UNIT.match(text, pos=after.start(2)):
             return factor * factors[after[2].lower()], after[2], after.end(2)
         factor, after = factor * factors[after[2].lower()], _WORDS_AFTER.match(text, after.end(2))
     if after:
@@ -105,7 +107,7 @@ def _factor_and_unit(
         is_symbol = len(word) < 4 or "/" in word
         if knows_words and after[3] and phrase in known:
             return factor, phrase, end
-        is_unit = word.partition("/")[0] in known or unicodedata.category(word[0]) == "Sc"
+        is_unit = word.partition("/")[0] in known or units.SYMBOL.fullmatch(word)
         if is_unit and (knows_words or is_symbol):
             return factor, word, after.end(2) if is_symbol and factor == 1 else end
     return factor, "", end
@@ -120,7 +122,7 @@ def _amount(match: regex.Match, language: Language, knows_words: bool) -> Amount
     if match["clock"]:
         hour, *minutes = map(Decimal, re.findall(r"\d+", digits + match["clock"]))
         late = hour % 12 + 12 * (match["half"] in "Pp") if hour < 24 else hour
-        readings = [(each, *filter(None, minutes)) for each in (late, hour)]
+        readings = [(each, *filter(None, minutes)) for each in (late, hour if late else late + 24)]
     else:
         factor, word, end = _factor_and_unit(text, end, language, knows_words)
         readings += _other_readings(match, value, language)
@@ -140,13 +142,18 @@ def _amount(match: regex.Match, language: Language, knows_words: bool) -> Amount
     return Amount(start, end, text[start:end], digits, readings, unit, meanings, *kinds)
 
 
+def _is_on_the_hour(match: regex.Match) -> bool:
+    """Whether it is the minutes of "9:00", and not the hour of "00:30"."""
+    return match["digits"] == "00" and not re.match(r" ?[:h] ?\d", match.string[match.end() :][:4])
+
+
 def amounts(text: str, language: Language, other: Language) -> list[Amount]:
     """The words after a number are read only if those of both languages are known."""
     if not re.search(r"\d", text):
         return []
     found = _AMOUNT.finditer(re.sub(r"\s", " ", text).translate(_ALIKE))
     knows_words = bool(language.locale and other.locale)
-    return [_amount(match, language, knows_words) for match in found if match["digits"] != "00"]
+    return [_amount(match, language, knows_words) for match in found if not _is_on_the_hour(match)]
 
 
 def written(amount: Amount, source: Language, target: Language) -> str:
@@ -188,10 +195,10 @@ def _agrees(amount: Amount, others: list[Amount], text: str, language: Language)
         return any(one.digits == amount.digits for one in same)
     if not amount.unit or any(one.meanings & amount.meanings for one in same):
         return True
-    if len(amount.unit) == 1 and any(
+    if _FACTOR_OR_UNIT.fullmatch(amount.unit) and any(
         one.readings[0] == amount.readings[0] != amount.readings[-1] for one in same
     ):
-        return True  # the letter was a factor
+        return True  # it was a factor
     if same and all(one.unit for one in same):
         return False
     is_named = units.is_named(amount.meanings, amount.unit, text, language)

@@ -27,7 +27,7 @@ def restored(
     """Unnumbered codes fill their places in the source's order, whichever stand-ins were there."""
     slots = [(*place, part, "{}") for part, place in places.items()]
     for part in lost:
-        at, spacing = _guessed_place(part, form.shown, draft)
+        at, spacing = _guessed_place(part, form.written, draft)
         slots.append((at, at, part, spacing))
     ordered = iter(sorted(part for _, _, part, _ in slots if part.is_ordered))
     for start, end, part, spacing in sorted(slots):

@@ -72,9 +72,7 @@ class Model(NamedTuple):
     source: Language = Language(None)
     target: Language = Language(None)
     source_tokens: Callable[[str], int] = lambda word: 0
-    target_tokens: Callable[[str], int] = lambda word: 0
     knows_marks: bool = False  # whether it was trained with `kerasmt.tokens.marks`
     familiar: frozenset[str] = frozenset()  # capitalised words that it has learned in pieces
-    takes_prefixes: bool = False
     # For sources, targets and places in the targets: log P of each target up to each place.
     score: Callable[[list[str], list[str], list[list[int]]], Sequence[Any]] | None = None

@@ -22,7 +22,8 @@ _EMOJI_AS_A_STOP = re.compile(rf"(?<=\w\w) ?{EMOJI}++ (?=[^\W\da-z])")
 _CLOSERS = re.compile(rf"(?:[\"'”’)\]{MARKUP}]|\s?[»”{EMOJI}])*+\s*+")
 # What sentencex gets wrong: abbreviations that it lacks, and words that it takes for some.
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:Mr|Mrs|Ms|MM|Mme|Mlle|Mgr|Dr|Pr|Prof|Ste?|approx|av|bd|cf|env)|-[A-Z])\.$"
+    r"(?:\b(?:Mr|Mrs|Ms|MM?|Mme|Mlle|Mgr|Dr|Pr|Prof|Ste?|approx|av|bd|cf|env)"
+    r"|(?:^|-|[.!?] )[A-Z])\.$"
 )
 _PLAIN_WORD = re.compile(r"\b(?:me|ill|OK|ok|miss|wash|mass|ore)(?=\.)")
 _PAUSES = [re.compile(each) for each in (r"[.!?;:]\s+|[；。]", r",\s+|\s[–—-]\s+|[，、]", r"\s+")]

@@ -35,7 +35,7 @@ _BLOCK_TAGS = "blockquote|body|br|d[dlt]|div|h[1-6r]|head|html|[ou]l|li|p|t[dhr]
 _PATTERNS = {
     "code": (
         r"(?<!`)(?:```(?:[^`]++|`(?!``))*+```|``(?:[^`]++|`(?!`))++``)",
-        r"(?<!\w)`(?![^\s`'(=]++'(?:[\s,.:;)]|$))[^`\n]++`",  # but not a `quotation'
+        r"(?<!\w)`(?![^\n`'(=]++(?<! )'(?:[\s,.:;)]|$))[^`\n]++`",  # but not a `quotation'
         r"(?i:<(?P<element>code|kbd|pre|samp|script|style)\b[^<>]*+>"
         r"(?:[^<]++|<(?!/?(?P=element)))*+</(?P=element)>)",
     ),
@@ -76,6 +76,8 @@ _PATTERNS = {
         rf"(?:/(?:{_IN_A_PATH}|[?&#](?=\w))*+|\(\))?",
     ),
     "identifier": (
+        # An option, but not the start of -an aside-.
+        r"(?!-\w++ [^-\n]{1,200}+(?<=\w)-[\s,.])"
         r"(?<![^\s(\[|,'\"`‘“])--?[A-Za-z][\w-]*+(?:\[=[^\s\[\]]++\]|=(?:\.*+[^\s.,;)\]'\"])++)?",
         r"(?i:\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b)|(?<![\w&])[@#][A-Za-z]\w*+",
         r"(?<![\w-])[A-Z]{2,}+-\d++(?:-[A-Z\d]++)++\b|(?<!\w)_++[A-Za-z]\w*+(?:\(\))?",

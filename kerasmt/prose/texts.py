@@ -19,6 +19,7 @@ from kerasmt.tokens.folding import INVISIBLE
 
 _CUT = f"cut: a sentence of over {sentences.MAX_BYTES} bytes was translated in parts."
 _INVISIBLE = re.compile(INVISIBLE)
+_CLOSING = re.compile(r"\w++(?: \w++){0,2},")  # as "Best regards," is
 _LEAD = regex.compile(r"(?:[\s*_•·→\p{So}]|[#\p{Sm}–-](?! ?\p{Sc}?\.?\d))*+")
 _TAIL = regex.compile(r"(?r)(?:[\s*=~#|_>•→]|(?<!\w)-)*+")
 
@@ -51,7 +52,9 @@ class _Text:
         for part, is_language in self._cut(masked, model.source):
             if is_language:
                 own = [found.popleft() for _ in MASK.findall(part)]
-                sentence = Sentence(part, own, glossary, model, "" if self.placed else prefix)
+                may_sign = bool(self.placed and _CLOSING.fullmatch(self.placed[-1].source))
+                sentence = Sentence(part, own, glossary, model, prefix, may_sign)
+                prefix = ""
                 lines = layout.LINE_BREAK.split(part)
                 codes = zip(MASK.finditer(part), own, strict=True)
                 source = spans.edited(part, ((*at.span(), span.text) for at, span in codes))

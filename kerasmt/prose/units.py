@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Set
 
+import regex
+
 from kerasmt.prose.languages import Language
 
 _ENGLISH = Language("en")
@@ -13,6 +15,8 @@ _ENGLISH = Language("en")
 _PLAIN_WORDS = {"a", "c", "in", "pc", "point", "points", "rd", "s", "st", "won"}
 # Other units' names have other senses too, as "livres", "cups" and "bars" do.
 _SURE = re.compile(r"meter|gram|liter|byte|watt|volt|hertz|percent$|mile$|USD|EUR")
+# These are units, even if Babel lacks them as it does "µl" and "mAh".
+SYMBOL = regex.compile(r"\p{Sc}|µ\p{L}++|\p{Ll}\p{Lu}\p{L}?|[kMG]bps")
 _ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 _PARTS_OF_NUMERALS = (*range(2, 21), 30, 40, 50, 60, 70, 80, 90, 100)
 _LETTER = r"(?=[\0-\u0dff])[^\W\d]"  # scripts without spaces have no edges to their words
@@ -36,6 +40,7 @@ def units(language: Language) -> dict[str, set[str]]:
         for unit, lengths in locale._data["unit_patterns"].items():  # Babel has no list of them
             for pattern in (*lengths.get("long", {}).values(), *lengths.get("short", {}).values()):
                 found[" ".join(pattern.replace("{0}", "").replace("μ", "µ").split())].add(unit)
+    found["milles"] |= found["miles"] if language.code == "fr" else set()
     for code in _ENGLISH.locale.currencies:
         found[code].add(code)
     for meanings in found.values():
@@ -51,7 +56,8 @@ def is_sure(form: str, meanings: Set[str]) -> bool:
     is_initial = len(form) == 1 and form.isupper() and form not in "LVW"
     if is_initial or any(unit.startswith("duration") for unit in meanings):
         return False
-    return not (form.isalpha() and len(form) > 3) or any(map(_SURE.search, meanings))
+    is_word = form.isalpha() and len(form) > 3 and not SYMBOL.fullmatch(form)
+    return not is_word or any(map(_SURE.search, meanings))
 
 
 def is_named(meanings: Set[str], form: str, text: str, language: Language) -> bool:
@@ -76,6 +82,7 @@ def factors(language: Language) -> dict[str, int]:
             for size, number in patterns.items():
                 factor = int(size) // 10 ** max(number.pattern.count("0") - 1, 0)
                 found[number.suffix[0].strip().strip(".'").lower()] = factor
+    found |= {f"{word}s": factor for word, factor in found.items() if len(word) > 2}
     return {word: factor for word, factor in found.items() if word}
 
 
@@ -95,7 +102,7 @@ def spellings(value: int, language: Language, with_ordinals: bool = True) -> fro
 def _in_words(value: int, language: Language) -> re.Pattern[str]:
     spelt = {*spellings(value, language)}
     # "A hundred", "the seventies" and "une cinquantaine" are numbers too.
-    spelt |= {re.sub("^one (?=.)", "a ", each) for each in spelt}
+    spelt |= {re.sub("^one (?=.)", "", each) for each in spelt}
     spelt |= {re.sub("ty$", "ties", re.sub("(?<=.nt|..z)e$", "aine", each)) for each in spelt}
     words = (re.split("[ \xad-]", each) for each in sorted(spelt))
     forms = ["(?i:{}(?:s|aines?)?)".format(r"\W?".join(map(re.escape, each))) for each in words]

@@ -23,13 +23,10 @@ def kinds(translation):
 
 
 def through(function, text, glossary=None, **traits):
-    """`function` makes a draft of a source, and of a prefix too if the model takes those."""
+    """`function` makes a draft of a source."""
 
     def search(sources, prefixes):
-        asked = (
-            zip(sources, prefixes, strict=True) if traits.get("takes_prefixes") else zip(sources)
-        )
-        drafts = (function(*each) for each in asked)
+        drafts = map(function, sources)
         return [[Draft(each) if isinstance(each, str) else each] for each in drafts]
 
     return translate_texts(Model(search, **traits), [text], glossary)[0]

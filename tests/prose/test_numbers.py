@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kerasmt.prose import translate
-from kerasmt.prose.languages import Language
-from tests.prose.stand_ins import EN_FR, FR_EN, answering, kinds, through
+from tests.prose.stand_ins import EN_FR, FR_EN, answering, kinds
 
 RIGHT = [
     ("Take .25 mg of it.", "Prenez-en 0,25 mg."),
@@ -43,6 +42,12 @@ RIGHT = [
     ("More than a hundred came.", "Plus de 100 sont venus."),
     ("It was in the seventies.", "C'était dans les années 70."),
     ("I have some 50 shirts.", "J'ai une cinquantaine de chemises."),
+    ("It is 450 thousands in all.", "C'est 450 milliers en tout."),
+    ("We ran 26.2 miles.", "On a couru 26,2 milles."),
+    ("We have 250.000 clients.", "On a 250.000 clients."),
+    ("The L-159T1 flies.", "Le L-159T1 vole."),
+    ("We close at 12:30 a.m.", "On ferme à 00h30."),
+    ("We close at 12 a.m.", "On ferme à minuit."),
     ("The WiFi is down.", "Le Wi-Fi est en panne."),
 ]
 
@@ -85,6 +90,11 @@ LOST, INVENTED, SYMBOL = "number lost", "number invented", "symbol lost"
         ("Take 2 mg for 5 days.", "Prenez 5 mg pendant 2 jours.", [LOST, LOST]),
         ("It is 5 million dollars.", "C'est 5 millions d'euros.", [LOST]),
         ("It costs CHF 50.", "Il coûte 50 €.", [LOST]),
+        ("Add 200 µl of it.", "Ajoutez-en 200 Ōl.", [LOST]),
+        ("It has 20 Mbps in all.", "Il a 20 Mops en tout.", [LOST]),
+        ("It has 900 mAh in all.", "Il a 900 en tout.", [LOST]),
+        ("We close at 12 a.m.", "On ferme à 12 heures.", [INVENTED, LOST]),
+        ("Take 1.500 mg of it.", "Prenez-en 1 500 mg.", [INVENTED, LOST]),
         ("Take 5 mg/kg.", "Prenez 5 mg.", [LOST]),
         ("Take 5 mcg.", "Prenez 5 mg.", [INVENTED]),
         ("Take 20 pills.", "Prenez vingt-cinq pilules.", [LOST]),
@@ -121,15 +131,6 @@ def test_a_later_draft_that_keeps_the_value_is_taken():
     drafts = ["On a vendu 25 livres.", "On a vendu 2 500 livres.", "On vendit 2500 livres."]
     found = answering(drafts, "We sold 2,500 books.", languages=EN_FR)
     assert (found.text, found.warnings) == (drafts[1], [])
-
-
-def test_the_search_is_made_to_write_the_right_number_and_goes_on_from_there():
-    def model(source, prefix):
-        return f"{prefix} livres, oui." if prefix else "On a vendu 25 livres."
-
-    languages = {"source": Language("en"), "target": Language("fr")}
-    found = through(model, "We sold 2,500 books.", takes_prefixes=True, **languages)
-    assert (found.text, found.warnings) == ("On a vendu 2 500 livres, oui.", [])
 
 
 @pytest.mark.parametrize(

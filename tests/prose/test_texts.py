@@ -31,6 +31,7 @@ def test_all_the_sentences_of_a_call_go_in_one_batch_and_each_once():
         ['"Stop!" he said.', "Mme. Roy est là !", "« Oui. »", "Non."],
         ["It is good for me.", "Ms. Roy is ill.", "That is OK.", "Go."],
         ["It is approx. 5 km.", "J.-P. Sartre came."],
+        ["M. Roy est là.", "L. Martin aussi.", "D. Petit non."],
         ["你好。", "再见。"],
     ],
 )
@@ -242,7 +243,6 @@ def rarity(word):
 
 WELL_READ = {
     "source_tokens": rarity,
-    "target_tokens": rarity,
     "knows_marks": True,
     "familiar": frozenset({"Australia", "Wednesday"}),
 }
@@ -259,12 +259,57 @@ def test_a_name_that_is_lost_gets_a_second_try_and_then_a_warning():
     assert (unsure.text, kinds(unsure)) == ("On se voit là.", ["name lost"])
 
 
-@pytest.mark.parametrize("text", ["Patricia Price", "Dear Patricia Price,"])
-def test_a_name_alone_is_kept_even_where_it_is_a_word(text):
-    traits = WELL_READ | {"familiar": frozenset({"Price", "Dear", "Best"})}
-    traits["source_tokens"] = lambda word: 1 + (word.lower() == "patricia" or word.istitle())
-    assert through(lambda source: re.sub("[Pp]rice", "prix", source), text, **traits).text == text
-    assert through(lambda _: "Meilleur prix", "Best Price", **traits).text == "Meilleur prix"
+COMMON = {"best", "price", "hope", "green", "will", "hi", "dear", "text", "mark", "good", "morning"}
+KNOWS_WORDS = WELL_READ | {"source_tokens": lambda word: 1 + (word not in COMMON)}
+
+
+def word_for_word(source):
+    """It turns the words round, and translates each one that it knows."""
+    words = re.findall(r"[^\s,!]+", source)[::-1]
+    return " ".join(word[::-1].lower() if word.lower() in COMMON else word for word in words)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        *[(name, name) for name in ("Patricia Price", "Hope Green", "Ada Okafor", "Jo F. O'Neil")],
+        ("Dear Patricia Price,", "Patricia Price"),
+        *[(text, "Will") for text in ("Hi Will", "Good morning, Will!", "Best,\nWill")],
+        ("We asked Mr Green about all of it.", "Green"),
+    ],
+)
+def test_a_name_with_no_sentence_round_it_is_kept_whole(text, name):
+    found = through(word_for_word, text, **KNOWS_WORDS)
+    assert (name in found.text, found.warnings) == (True, [])
+
+
+@pytest.mark.parametrize("text", ["Best Price", "Mark Text", "Good Morning,", "Hope", "Ada Texts"])
+def test_a_heading_is_not_taken_for_a_name(text):
+    assert through(lambda _: "Un titre", text, **KNOWS_WORDS).text.startswith("Un titre")
+
+
+@pytest.mark.parametrize(("text", "small"), [("Dog", "dog"), ("Green Text", "Green text")])
+@pytest.mark.parametrize("confidence", [0.4, 0.8])
+def test_a_label_is_shown_in_two_cases_and_the_surer_draft_is_taken(text, small, confidence):
+    drafts = {text: Draft("Grand", 0.6), small: Draft("Petit", confidence)}
+    assert through(drafts.get, text, **KNOWS_WORDS).text == ("Grand", "Petit")[confidence > 0.6]
+
+
+@pytest.mark.parametrize("word", ["Łukasz", "спасибо", "x²", "CO₂", "µm", "J.-P."])
+def test_a_word_whose_letters_are_garbled_is_hidden_the_second_time(word):
+    text = f"We all wrote {word} on the wall."
+    found = through(lambda source: source.replace(word, "Ōlt"), text, **WELL_READ)
+    assert found == kerasmt.Translation(text)
+
+
+def test_a_code_whose_label_is_lost_is_shown_as_a_placeholder():
+    found = through(lambda source: source.replace(" X7", ""), "See page %s now.", **WELL_READ)
+    assert found == kerasmt.Translation("See page %s now.")
+
+
+def test_french_inclusive_endings_are_not_shown():
+    text = "Cher·e·s ami.e.s, un·e lecteur.rice est là."
+    assert shown(text, languages=FR_EN) == ["Chers amis, un lecteur est là."]
 
 
 def test_a_familiar_name_stays_translated():
@@ -280,8 +325,8 @@ def test_a_familiar_name_stays_translated():
         ("Dear Sir,", "Dear Sir,"),
         ("You have %d messages.", "You have 300 messages."),
         ("I see {count} of %lu rows.", "I see 300 of 500 rows."),
-        ("I see %s there.", f"I see {PLACEHOLDERS[0]} there."),
-        ("I see row %d.", f"I see row {PLACEHOLDERS[0]}."),
+        ("%s is there.", f"{PLACEHOLDERS[0]} is there."),
+        ("I see X7 in row %d.", "I see X7 in row Z2."),
     ],
 )
 def test_a_model_for_prose_is_shown_the_form_that_it_knows_best(text, source):
@@ -300,6 +345,9 @@ def test_a_model_for_prose_is_shown_the_form_that_it_knows_best(text, source):
         ("The ﬁrst ﬂoor is the oﬃce.", ["The first floor is the office."]),
         ("The exami-\nnation is hard.", ["The examination is hard."]),
         ("Les ami.e.s sont là.", ["Les ami.e.s sont là."]),
+        ("Le 1ᵉʳ mai du XIXᵉ siècle.", ["Le 1er mai du XIXe siècle."]),
+        ("The `old way' and `ours' differ.", ["The 'old way' and 'ours' differ."]),
+        ("Some -among them we- agree.", ["Some -among them we- agree."]),
     ],
 )
 def test_the_model_reads_plain_letters(text, sources):

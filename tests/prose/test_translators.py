@@ -210,6 +210,14 @@ def test_the_command_warns_with_the_line_and_translates_files(
         assert run(["translate", *wrong.split()]) == 1
 
 
+def test_names_headings_and_labels_in_the_light_install():
+    translate = kerasmt.runtime.load(DEFAULT_PRESET).translate
+    names = ["Faith Church", "Leroy Logan", "Teresa Roman"]
+    assert translate(names) == names
+    labels = ["Good Morning", "Tomato Salad", "Page {0} of {1}"]
+    assert [each.split()[0] for each in translate(labels)] == ["Bonjour", "Salade", "Page"]
+
+
 def test_a_limit_keeps_its_direction_or_gets_a_warning(general):
     found = general.translate("Do not go beyond ≥ 18 without asking.", details=True)
     assert "≥ 18" in found.text or "symbol lost" in found.warnings[0]
