@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import regex
 
 from kerasmt.prose.layout import ends_a_sentence
-from kerasmt.prose.names import TITLES, follows_title
+from kerasmt.prose.names import FULL_NAME, TITLES, follows_title
 from kerasmt.prose.results import Model
 
 _WORD = re.compile(r"[^\W\d_]+")
@@ -65,6 +65,7 @@ def _in_usual_case(sentence: str, model: Model, is_all_alike: bool) -> str:
         lower, capital = word.lower(), word.capitalize()
         is_surname = len(before) == name_end + 1 or follows_title(sentence, len(before))
         is_name = capital in TITLES or (is_surname and tokens(lower) > 1)
+        is_name |= bool(FULL_NAME.match(sentence, len(before)))
         if is_name or tokens(capital) < tokens(lower) + (tokens(lower) >= _RARE):
             name_end = match.end()
         if lower == "i":

@@ -29,6 +29,7 @@ _SURNAMES = re.compile(
     "|Rivers|Rivière|Roche|Roman|Sellers|Sharp|Shields|Short|Small|Snow|Stone|Strong|Summers|Vallée"
     f"|Walls?|Waters|Weeks|Wells|West|White|Winters?|Wise|Wood|Young|{_GIVEN_NAMES.pattern}"
 )
+FULL_NAME = re.compile(rf"(?:{_GIVEN_NAMES.pattern}) (?:{_SURNAMES.pattern})\b")
 
 
 def follows_title(sentence: str, position: int) -> bool:

@@ -283,6 +283,12 @@ def test_a_name_with_no_sentence_round_it_is_kept_whole(text, name):
     assert (name in found.text, found.warnings) == (True, [])
 
 
+def test_a_name_that_is_two_words_keeps_its_capitals_in_a_heading():
+    calls = []
+    through(lambda each: calls.append(each) or each, "The Text Of Hope Green", **KNOWS_WORDS)
+    assert [each[-10:] for each in calls] == ["Hope Green"] * 2
+
+
 @pytest.mark.parametrize("text", ["Best Price", "Mark Text", "Good Morning,", "Hope", "Ada Texts"])
 def test_a_heading_is_not_taken_for_a_name(text):
     assert through(lambda _: "Un titre", text, **KNOWS_WORDS).text.startswith("Un titre")
