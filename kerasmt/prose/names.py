@@ -18,7 +18,7 @@ _LINE = regex.compile(
 # The commonest names that are also common words. No library lists them.
 _GIVEN_NAMES = re.compile(
     "Aimé|April|Art|August|Autumn|Bill|Blanche|Brittany|Chad|Chance|Charity|Christian|Claire|Don"
-    "|Drew|Eve|Faith|Gene|Georgia|Grant|Guy|Hope|Jesus|June|Marine|Mark|May|Miles|Nick|Noël|Pat"
+    "|Drew|Eve|Faith|Gene|Georgia|Grant|Guy|Hope|Jesus|June|Marine|Mark|May|Miles|Nick|Pat"
     "|Patience|Pierre|Raven|Ray|Rich|Rob|Rose|Summer|Victoire|Virginia|Will"
 )
 _SURNAMES = re.compile(
@@ -55,7 +55,10 @@ def name_place(line: str, draft: str, model: Model, may_sign: bool) -> tuple[int
         is_common = any(model.source_tokens(form.lower()) == 1 for form in forms)
         if bare(word) in re.findall(r"\w+", bare(draft)):
             return is_common and len(word) > 3  # "tim" is one token only as a part of words
-        return is_common or not model.familiar.isdisjoint(forms)
+        # The French preset's familiar words include many names, which are rare in lower case.
+        is_small = model.source_tokens(word.lower()) < max(model.source_tokens(word), 3)
+        may_be_word = is_small or model.source.code != "fr"
+        return is_common or (may_be_word and not model.familiar.isdisjoint(forms))
 
     if not (model.familiar and (found := _LINE.fullmatch(line))):
         return None
