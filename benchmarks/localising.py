@@ -17,7 +17,7 @@ from benchmarks.light_runtime import KERASMT, light_install
 from benchmarks.prose import CATALOGUES
 from benchmarks.runs import markdown
 
-PROGRAM, MINUTES = "gnupg2", 3
+PROGRAM, MINUTES = "filezilla", 3  # the preset was trained on none of this program's catalogue
 
 
 def job(folder: Path) -> dict[str, dict[str, float]]:
