@@ -111,8 +111,8 @@ class Form(NamedTuple):
             # A model for prose has read labels and greetings, which have no full stop.
             ending, stop = stop, "," * (stop == ",") if model.knows_marks else "."
         views = [with_first_letter(usual[:size], str.upper)]
-        # It has also read headings in Title Case, and a dictionary's words in lower case.
-        if model.knows_marks and not is_all_alike:
+        # It has also read headings, which leave articles small, and a dictionary's small words.
+        if model.knows_marks and not (is_all_alike or re.search(r"\w (?:An?|The) ", written)):
             views.insert(0, with_first_letter(written[:size], str.upper))
         if model.knows_marks and ending is not None and " " not in usual[:size]:
             views.append(with_first_letter(usual[:size], str.lower))
