@@ -83,7 +83,7 @@ def growth(size: int = 500, factor: int = 8) -> None:
 
     def outgrows(unit: str, suffix: str, size: int) -> bool:
         small, large = (seconds(unit, suffix, each) for each in (size, size * factor))
-        return large > max(2 * factor * small, 0.02)
+        return large > max(2 * factor * small, size / 25_000)  # less is lost in the noise
 
     pairs = map("".join, itertools.combinations(PIECES, 2))
     cases = [*itertools.product(PIECES, ("", *FORMATS)), *((pair, "") for pair in pairs)]
