@@ -63,6 +63,7 @@ def measure(name: str, folder: Path, part: str) -> dict[str, float]:
         validation_data=data["validation"].sample(300),
         epochs=way.steps // STEPS_IN_AN_EPOCH,
         steps_per_epoch=STEPS_IN_AN_EPOCH,
+        validation_freq=way.steps // STEPS_IN_AN_EPOCH,
         monolingual=text,
         callbacks=[kerasmt.callbacks.Resume(folder)],
         verbose=2,
