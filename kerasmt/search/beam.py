@@ -39,7 +39,7 @@ def _extend(
     free, are_logits, rows = growing & ~forced, isinstance(scores, Logits | Features), None
     if ON_TENSORFLOW and isinstance(scores, Features):
         # One that is not free has no continuation, so it may borrow an earlier one's scores.
-        wanted = ops.reshape(free, (-1,)) | ops.equal(positions(ops.size(free))[0], 0)
+        wanted = ops.concatenate([ops.ones((1,), "bool"), ops.reshape(free, (-1,))[1:]])
         rows = ops.cumsum(ops.cast(wanted, "int32")) - 1
         scores = scores._replace(rows=take_rows(scores.rows, ops.nonzero(wanted)[0]))
     # Those that grow are equally long, so their totals rank them.

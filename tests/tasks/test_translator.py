@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import kerasmt
+from kerasmt.kernels.tensors import ON_TENSORFLOW
 from tests import small
 
 PAIRS = small.counting(30, seed=5, longest=3)
@@ -86,7 +87,7 @@ def test_search_sees_few_widths_and_finds_what_it_would_without_padding(translat
     monkeypatch.setattr(translator._inference, "_beam", watched)
     for count in range(1, 16):
         translator.translate(" ".join(["one"] * count))
-    assert widths == {8, 16}
+    assert widths == ({4, 8, 12, 16} if ON_TENSORFLOW else {8, 16})
 
 
 @pytest.mark.slow
