@@ -100,7 +100,7 @@ class Transformer(Model):
         super().__init__(options["target_vocabulary_size"], width, dropout)
         sizes = width, options["num_heads"], options["intermediate_dim"], dropout
         layer = nn.TransformerEncoderLayer(*sizes, batch_first=True, norm_first=True)
-        layer.dropout = nn.Identity()  # ours has none between the feed-forward products
+        layer.dropout.p = 0.0  # ours has none between the feed-forward products
         self.encoder = nn.TransformerEncoder(
             layer, options["num_layers"], nn.LayerNorm(width), enable_nested_tensor=False
         )

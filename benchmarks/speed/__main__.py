@@ -7,6 +7,7 @@ The first run installs the peers in an environment of their own, in the user's c
 
 import argparse
 import json
+from collections.abc import Callable
 
 from benchmarks.runs import markdown
 from benchmarks.speed import (
@@ -16,10 +17,10 @@ from benchmarks.speed import (
     training,
     translating,
 )
-from benchmarks.speed.rounds import processor
+from benchmarks.speed.rounds import Figures, processor
 from kerasmt.training.backend import BackendDevices
 
-MEASURES = {
+MEASURES: dict[str, Callable[[int], Figures]] = {
     "cho": against_pytorch.cho,
     "general": against_pytorch.general,
     "models": training.models,

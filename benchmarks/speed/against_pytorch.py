@@ -50,7 +50,7 @@ def compare(title: str, name: str, options: dict[str, Any], rounds: int) -> Figu
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "work.pickle")
         path.write_bytes(pickle.dumps((name, dict(model.backbone.options), fit.batches)))
-        here = [sys.executable, Path(environment.__file__).with_name(_PEER), path]
+        here: list[Any] = [sys.executable, Path(environment.__file__).with_name(_PEER), path]
         with environment.answering(here if has_gpu else environment.command(_PEER, path)) as ask:
             sides |= {f"PyTorch, {w}": functools.partial(_peer_rate, ask, fit, w) for w in ways}
             product = product_timer(dtype, *[_PRODUCT_ON_A_GPU] * has_gpu)
