@@ -146,8 +146,11 @@ class FileTranslator:
                 warnings.warn(f"{destination} is merged. Delete it to start again.", stacklevel=4)
             if not destination.samefile(document.file.path):
                 existing = File(find_document(destination))
-        is_idle = not form.takes_encoding and not is_utf8(self._encoding)
-        idle = [f"encoding: {self._encoding} is not used, since {form.name} files name their own."]
+        unused_options = []
+        if not (form.takes_encoding or is_utf8(self._encoding)):
+            unused_options.append(
+                f"encoding: {self._encoding} is not used, since {form.name} files name their own."
+            )
         columns = self._columns if form.kind == SHEET else None
         linked = frozenset(links.get(Path(document.name).stem, ()))
         try:
@@ -167,7 +170,7 @@ class FileTranslator:
         return Report(
             Path(document.name),
             destination,
-            idle * is_idle
+            unused_options
             + [f"{one.place}: {warning}" for one in job.passages for warning in one.warnings],
             translated=len(job.passages) - left,
             unchanged=sum(not one.is_changed for one in job.passages) - left,

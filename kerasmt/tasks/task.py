@@ -187,9 +187,8 @@ class Task(keras_hub.models.Task):
             validation = Validation(feed, validation_steps, validation_freq, validation_minutes)
         held_out = feed.data.source if validation and isinstance(feed, CorpusFeed) else None
         if monolingual is not None:
-            budget = {"epochs": epochs, "minutes": minutes, "verbose": verbose}
-            budget |= {"batch_size": batch_size, "batch_tokens": batch_tokens}
-            budget["steps_per_epoch"] = steps_per_epoch
+            budget = {"epochs": epochs, "minutes": minutes, "steps_per_epoch": steps_per_epoch}
+            budget |= {"batch_size": batch_size, "batch_tokens": batch_tokens, "verbose": verbose}
             data, minutes = self._with_monolingual(data, monolingual, held_out, callbacks, **budget)
 
         sizes = batch_size, batch_tokens, steps_per_epoch
