@@ -62,7 +62,9 @@ def _continuations(
         log_probs = np.pad(log_probs, [(0, 0), (0, -size % _BLOCK)], constant_values=_IMPOSSIBLE)
     blocks = log_probs.reshape(beams, width, _BLOCK, -1)
     stride = blocks.shape[3]
-    maxima = (blocks.max(axis=2) + totals[:, :, None]).reshape(beams, -1)
+    # The greatest of negative floats has the least bits, and NumPy compares integers faster.
+    maxima = blocks.view(np.uint32).min(axis=2).view(np.float32)
+    maxima = (maxima + totals[:, :, None]).reshape(beams, -1)
     chosen = np.argpartition(maxima, -min(count, maxima.shape[1]), axis=1)[:, -count:]
     parents, offsets = np.divmod(chosen, stride)
     sums = (blocks[each, parents, :, offsets] + totals[each, parents][:, :, None]).reshape(
