@@ -18,7 +18,7 @@ from kerasmt._support.internals import all_layers
 from kerasmt.kernels.backend import gradients
 from kerasmt.kernels.tensors import Nested, Tensor
 from kerasmt.tokens.batches import Batch
-from kerasmt.training.backend import accumulate, apply_gradients
+from kerasmt.training.backend import accumulate, apply_gradients, in_training_forms
 from kerasmt.training.keras_data import SHARE, STATE, as_batch, as_keras_data, as_logs, count_tokens
 from kerasmt.training.objective import Objective
 
@@ -59,12 +59,12 @@ class Steps:
     def train(self, data: Any) -> dict[str, Nested]:
         task, (x, y, sample_weight) = self.task, keras.utils.unpack_x_y_sample_weight(data)
         batch, state = as_batch(x, y, sample_weight), x.get(STATE, ())
-        weights, others = task.trainable_weights, other_variables(task)
+        backbone, weights, others = task.backbone, task.trainable_weights, other_variables(task)
         scale = x.get(SHARE, 1.0) / ops.maximum(count_tokens(batch), 1)
 
         def gradients_of(part: Batch) -> tuple[list[Tensor], Nested]:
             def loss_of() -> tuple[Tensor, Nested]:
-                with computing_in(task.backbone, task.training_dtype):
+                with computing_in(backbone, task.training_dtype), in_training_forms(backbone):
                     sums, new_state = self._sums(part, state, training=True)
                 return task.optimizer.scale_loss(sums[0] * scale), (sums, new_state)
 
