@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 from collections import Counter
@@ -9,6 +10,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+import tensorflow as tf
+import tf2onnx
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +19,7 @@ import kerasmt
 from kerasmt._support.internals import all_layers
 from kerasmt.cli.application import run
 from kerasmt.exports.onnx import folder as onnx_folder
+from kerasmt.exports.onnx.graphs import converted
 from kerasmt.exports.onnx.loops import with_bodies
 from kerasmt.tokens.kinds import as_file, from_file, learn_tokenizer
 from tests import small
@@ -228,3 +232,17 @@ def test_graphs_that_convert_wrongly_are_refused(translator, tmp_path, monkeypat
     monkeypatch.setattr(onnx_folder, "converted", wrongly)
     with pytest.raises(ValueError, match="other probabilities"):
         translator.export(tmp_path, format="onnx")
+
+
+def test_an_optimiser_that_fails_is_skipped_at_a_second_try(monkeypatch):
+    catches, optimize = [], tf2onnx.optimizer.optimize_graph
+
+    def with_a_broken_one(graph, catch_errors, optimizers):
+        catches.append(catch_errors)
+        return optimize(graph, catch_errors, {"broken": None})
+
+    monkeypatch.setattr(tf2onnx.optimizer, "optimize_graph", with_a_broken_one)
+    model = converted(tf.function(lambda x: tf.tanh(x), [tf.TensorSpec([None], name="x")]))
+    assert "Tanh" in [node.op_type for node in model.graph.node]
+    assert catches == [False, True]
+    assert "TF2ONNX_CATCH_ERRORS" not in os.environ

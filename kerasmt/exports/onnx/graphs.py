@@ -5,6 +5,7 @@ The search stays outside them: converted whole, its loop runs and gives wrong to
 
 import contextlib
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ from kerasmt.search.averaging import mean_decoder
 from kerasmt.search.decoder import log_probs_of
 
 OPSET = 18
+_CATCH_ERRORS = "TF2ONNX_CATCH_ERRORS"
 
 
 def _named(prefix: str, structure: Any) -> dict[str, Tensor]:
@@ -87,8 +89,27 @@ def _without_logs() -> Iterator[None]:
         logging.disable(logging.NOTSET)
 
 
+@contextlib.contextmanager
+def _without_copies() -> Iterator[None]:
+    """To outlive an optimiser that fails, tf2onnx copies all the weights before it runs each."""
+    was_set = _CATCH_ERRORS in os.environ
+    os.environ.setdefault(_CATCH_ERRORS, "FALSE")
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_CATCH_ERRORS, None)
+
+
 def converted(function: Any) -> onnx.ModelProto:
-    with _without_logs():
-        model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)
+    def convert() -> onnx.ModelProto:
+        with _without_logs():
+            return tf2onnx.convert.from_function(function, function.input_signature, opset=OPSET)[0]
+
+    try:
+        with _without_copies():
+            model = convert()
+    except Exception:  # this time, an optimiser that fails is skipped
+        model = convert()
     stop_carrying_constants(model.graph)
     return model
