@@ -1,13 +1,25 @@
-"""Lines from standard input: in large batches from a file, and at once from someone typing."""
+"""Standard input: as one page, or as lines, which come at once from someone typing."""
 
 import queue
 import sys
 import threading
 from collections.abc import Iterator
 
-from kerasmt.corpora.lines import stream_lines
+from kerasmt._support.options import MAX_DOCUMENT_BYTES
+from kerasmt.corpora.lines import decode, stream_lines
 
 _LARGEST_BATCH = 4096
+
+
+def whole_page(encoding: str) -> str:
+    """All of the input, less the last line break, which printing puts back."""
+    content = sys.stdin.buffer.read(MAX_DOCUMENT_BYTES + 1)
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise ValueError(
+            f"Standard input is over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+        )
+    text = "".join(decode([content], "Standard input", encoding))
+    return text.replace("\r\n", "\n").removesuffix("\n")
 
 
 def arriving_batches(encoding: str) -> Iterator[list[str]]:

@@ -1,16 +1,17 @@
 """`kerasmt translate`: one line out for each line in, or one file for another."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kerasmt._support.options import MAX_BEAM, MAX_TOKENS
+from kerasmt._support.options import MAX_BEAM, MAX_TOKENS, check_choice
 from kerasmt.cli.console import json_line, one_line, printable, report
 from kerasmt.cli.corpus_options import Encoding, as_columns
 from kerasmt.cli.loading import LengthPenalty, Prose, load_models
-from kerasmt.cli.standard_input import arriving_batches
+from kerasmt.cli.standard_input import arriving_batches, whole_page
 from kerasmt.saving.zoo import DEFAULT_PRESET
 
 
@@ -73,7 +74,13 @@ def translate(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print each text with its confidence and warnings.")
     ] = False,
-    format: Annotated[str, typer.Option(help="Of the texts: text, html or markdown.")] = "text",
+    format: Annotated[
+        str,
+        typer.Option(
+            help="Of the texts: text, html or markdown. With markup, standard input is one page, "
+            "unless --json asks for a record of each line."
+        ),
+    ] = "text",
     file: Annotated[
         Path | None,
         typer.Option(help="A page, an office file, a sheet, a catalogue, subtitles or a folder."),
@@ -104,6 +111,7 @@ def translate(
         search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
 
     lists_candidates = bool(n_best or sample)
+    check_choice("format", format, ("text", "html", "markdown"))  # before waiting for any input
     if format != "text":
         search["format"], prose = format, prose is not False
     if lists_candidates and (prose or glossary or protect or as_json or file):
@@ -142,6 +150,13 @@ def translate(
                 report(str(done))
         return
 
+    for name in filter(_names_a_file, text or ()):
+        report(
+            f"Warning: {name} is taken as text. To translate that file, use --file and --output."
+        )
+    if not text and format != "text" and not as_json:
+        text = [whole_page(encoding)]  # a line alone cannot tell that it is in a script or a fence
+    unit = "text" if text and format != "text" else "line"
     batches = [text] if text else arriving_batches(encoding)
     translator = load_models(names, "candidates" if lists_candidates else "translate")
     is_prose = not lists_candidates and (translator.prose if prose is None else prose)
@@ -154,20 +169,24 @@ def translate(
             lines = [one_line(best.text) for (best,) in translator.candidates(batch, 1, **search)]
         else:
             found = translator.translate(batch, prose=is_prose, details=True, **search)
-            _report_warnings(found, first)
+            _report_warnings(found, first, unit)
             shown = printable if is_prose else one_line  # prose breaks lines where its source does
             lines = [_as_json(each) if as_json else shown(each.text) for each in found]
         print(*lines, sep="\n", flush=True)
+
+
+def _names_a_file(text: str) -> bool:
+    return "." in text and os.path.isfile(text)  # noqa: PTH113, as Path fails on a long text
 
 
 def _as_json(found: Any) -> str:
     return json_line({name: getattr(found, name) for name in ("text", "confidence", "warnings")})
 
 
-def _report_warnings(translations: list[Any], first: int) -> None:
+def _report_warnings(translations: list[Any], first: int, unit: str) -> None:
     for number, translation in enumerate(translations, first + 1):
         for warning in translation.warnings:
-            report(f"Warning: line {number:,}: {warning}")
+            report(f"Warning: {unit} {number:,}: {warning}")
 
 
 def _numbered(batches: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:

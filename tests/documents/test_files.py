@@ -1,6 +1,7 @@
 """What holds for every format: nothing is lost, refusals are clear, and the command reports."""
 
 import gc
+import io
 import time
 import zipfile
 
@@ -295,6 +296,28 @@ def test_the_command_takes_columns_overwrite_and_a_format(tmp_path, monkeypatch,
     assert run(["translate", "--format", "html", *glossary, "<p>The cat</p>"]) == 0
     assert capsys.readouterr().out == "<p>Le matou</p>\n"
     assert run(["translate", "--overwrite", "Hi"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("format", "page"),
+    [
+        ("markdown", "{}\n\n```\nThe cat\n```\n"),
+        ("html", "<p>{}</p>\n<script>\nThe cat\n</script>\n"),
+    ],
+)
+def test_a_page_on_standard_input_is_read_whole(monkeypatch, capsys, format, page):
+    piped = page.format("The cat").replace("\n", "\r\n").encode("utf-16")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped)))
+    assert run(["translate", "--format", format, "--encoding", "utf-16"]) == 0
+    assert capsys.readouterr().out == page.format("Le chat")
+
+
+def test_a_files_name_as_the_text_gets_a_warning(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "report.docx").touch()
+    assert run(["translate", "report.docx", "other.docx", "The cat is black. " * 20]) == 0
+    (warning,) = capsys.readouterr().err.splitlines()
+    assert "report.docx is taken as text" in warning
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
