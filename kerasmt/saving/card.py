@@ -71,6 +71,8 @@ def of_task(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
         f"`{k}`": v["class_name"] if isinstance(v, dict) else json.dumps(v)
         for k, v in task.backbone.options.items()
     }
+    if languages := getattr(task, "languages", None):
+        settings = {"Languages": " to ".join(languages)} | settings
     settings["Tokenizer"] = type(task.preprocessor.tokenizers()["target_ids"]).__name__
     sections = ["## Settings", _table("Setting", settings | task.trainer.described())]
     if scores := {name: f"{figures[key]:.2f}" for key, name in _SCORES.items() if key in figures}:

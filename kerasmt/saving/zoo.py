@@ -8,7 +8,7 @@ from typing import Any
 
 from kerasmt._support import atomic
 from kerasmt._support.trust import check_format
-from kerasmt.runtime.folder import ZOO
+from kerasmt.runtime.folder import ZOO, is_export
 from kerasmt.saving import hub
 
 FORMAT_VERSION = 1
@@ -32,6 +32,16 @@ def locate(preset: str | os.PathLike[str]) -> Path:
         return path
     if str(preset) in names:
         return ZOO / preset
+    if is_export(path):
+        raise FileNotFoundError(
+            f"{path} is an ONNX export, which only translates. Open it with kerasmt.runtime.load, "
+            "or use the preset that it was made from."
+        )
+    if (path / "saved_model.pb").is_file():
+        raise FileNotFoundError(
+            f"{path} is a SavedModel, which only TensorFlow opens. Use the preset that it was made "
+            "from, or export that with --format onnx."
+        )
     if path.is_dir():
         raise FileNotFoundError(f"{path} is not a preset: it has no {METADATA_FILE}.")
     beside = [str(found.parent) for found in path.parent.glob(f"*/{METADATA_FILE}")]

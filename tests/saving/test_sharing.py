@@ -25,10 +25,12 @@ def test_a_card_has_the_settings_the_scores_and_the_credit_of_every_ancestor(pre
         json.dumps(metadata | {"credit": "By <b>us</b>.", "licence": "CC BY"})
     )
     child = kerasmt.Translator.from_preset(parent)
+    child.languages = ("en", "fr-CA")
     logs = child.fit(CORPUS, validation_data=CORPUS, verbose=0).history
     child.save_to_preset(tmp_path / "child")
     card = (tmp_path / "child/README.md").read_text()
     for words in (
+        "| Languages | en to fr-CA |",
         "| `hidden_dim` | 48 |",
         f"{logs['val_perplexity'][0]:.2f}",
         "weights of parent",
@@ -48,6 +50,15 @@ def test_every_preset_of_the_zoo_passes_on_its_credit():
     for metadata in (kerasmt.Translator.presets | kerasmt.LanguageModel.presets).values():
         assert metadata["credit"]
         assert metadata["licence"]
+
+
+@pytest.mark.parametrize(
+    ("file", "kind"), [("translator.json", "an ONNX export"), ("saved_model.pb", "a SavedModel")]
+)
+def test_an_export_in_the_place_of_a_preset_is_named(tmp_path, file, kind):
+    (tmp_path / file).touch()
+    with pytest.raises(FileNotFoundError, match=f"is {kind}, which"):
+        kerasmt.Translator.from_preset(tmp_path)
 
 
 def test_a_card_that_the_user_wrote_stays(translator, tmp_path):
