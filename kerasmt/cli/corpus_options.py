@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
+from kerasmt.cli.console import report
 from kerasmt.corpora import ParallelCorpus
 from kerasmt.corpora.cleaning import REASONS
+from kerasmt.corpora.columns import positions
+from kerasmt.corpora.files import find_document
 from kerasmt.corpora.report import ReadReport
 
 Columns = Annotated[
@@ -28,11 +31,25 @@ Keep = Annotated[
 
 
 def read_pairs(
-    files: Sequence[Path], columns: tuple[str, str] | None, encoding: str
+    files: Sequence[Path],
+    columns: tuple[str, str] | None,
+    encoding: str,
+    languages: Sequence[str] | None = None,
 ) -> ParallelCorpus:
-    """Read one file of pairs, or two aligned files."""
-    corpus, report = read_pairs_with_report(files, columns, encoding)
-    report.warn_of_losses(files[0])
+    """Read one file of pairs, or two aligned files, for a model of these `languages`."""
+    corpus, read = read_pairs_with_report(files, columns, encoding)
+    read.warn_of_losses(files[0])
+    if columns or not languages:
+        return corpus
+    is_one = len(files) == 1
+    names = read.columns if is_one else [find_document(file).language for file in files]
+    if [positions(names, language) for language in languages] != [[1], [0]]:
+        return corpus
+    direction = " to ".join(languages)
+    if is_one:
+        report(f"The model translates {direction}, so the source in {files[0]} is {names[1]}.")
+        return corpus.reversed()
+    report(f"Warning: the model translates {direction}, but {files[0]} is given as the source.")
     return corpus
 
 

@@ -84,7 +84,10 @@ def evaluate(
     if output and len(models) > 1:
         raise ValueError("--output takes one model's translations.")
     refuse_to_overwrite(test, [output])
-    test_set: Any = _read_test_set(test, group, columns, encoding) if has_sources else None
+    languages = next(filter(None, (getattr(each, "languages", None) for each in models)), None)
+    test_set: Any = (
+        _read_test_set(test, group, columns, encoding, languages) if has_sources else None
+    )
     corpus = test_set.pairs() if test_set else read_corpus(test, False, columns, encoding)
 
     metric: dict[str, Any] = {"tokenize": tokenize, "lowercase": lowercase}
@@ -124,12 +127,16 @@ def evaluate(
 
 
 def _read_test_set(
-    files: list[Path], group: bool, columns: tuple[str, str] | None, encoding: str
+    files: list[Path],
+    group: bool,
+    columns: tuple[str, str] | None,
+    encoding: str,
+    languages: tuple[str, str] | None,
 ) -> Any:
     from kerasmt.evaluation.references import ReferenceSet
 
     choices = [[files[0], references] for references in files[1:]] or [files]
-    corpora = [read_pairs(choice, columns, encoding) for choice in choices]
+    corpora = [read_pairs(choice, columns, encoding, languages) for choice in choices]
     grouped = sum(corpora[1:], corpora[0]).references()
     if len(grouped) < len(corpora[0]):
         fate = "each counts once" if group else "--group would count each once"

@@ -102,11 +102,15 @@ def reads_sources(model: Any) -> bool:
 
 
 def read_corpus(
-    files: Sequence[Path], pairs: bool, columns: tuple[str, str] | None, encoding: str
+    files: Sequence[Path],
+    pairs: bool,
+    columns: tuple[str, str] | None,
+    encoding: str,
+    languages: Sequence[str] | None = None,
 ) -> Any:
     """Pairs for a translator, or text for a language model."""
     if pairs:
-        return read_pairs(files, columns, encoding)
+        return read_pairs(files, columns, encoding, languages)
     if len(files) != 1 or columns:
         raise ValueError("A language model reads one file of text, with a sentence on each line.")
     return read_text(files[0], encoding=encoding)

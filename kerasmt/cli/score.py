@@ -20,7 +20,8 @@ def score(
 ) -> None:
     """Print the natural log of each target's probability, one a line."""
     scorer = load_model(model)
-    corpus = read_corpus(files, reads_sources(scorer), columns, encoding)
+    languages = getattr(scorer, "languages", None)
+    corpus = read_corpus(files, reads_sources(scorer), columns, encoding, languages)
     sides = (corpus.sources, corpus.targets) if reads_sources(scorer) else (corpus,)
     for log_prob in scorer.score(*sides):
         print(f"{log_prob:.6f}")

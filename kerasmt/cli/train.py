@@ -111,14 +111,17 @@ def train(
     assigned = options.pop("seed", None)
     seed = assigned if seed is None else seed
 
-    corpus = read_corpus(train, translates, columns, encoding)
+    direction = languages or metadata.get("task_options", {}).get("languages")
+    corpus = read_corpus(train, translates, columns, encoding, direction)
     if clean:
         count, corpus = len(corpus), corpus.clean(keep=keep or ())
         report(f"Cleaning kept {len(corpus):,} of {count:,} pairs.")
         if not len(corpus):
             raise ValueError("No pair is left. See why with `kerasmt corpus --clean`.")
     is_transfer = bool(preset and languages and _is_transfer(preset, languages, corpus))
-    held_out = read_corpus(validation, translates, columns, encoding) if validation else None
+    held_out = (
+        read_corpus(validation, translates, columns, encoding, direction) if validation else None
+    )
     if held_out:
         _warn_of_overlap(corpus, held_out, translates)
     elif is_transfer and len(corpus) >= _FEWEST_TO_SPLIT:

@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import tensorflow as tf
 import kerasmt
 from kerasmt.callbacks import Resume
 from kerasmt.cli.application import run
+from kerasmt.cli.training_run import TrainingRun
 from kerasmt.prose.results import Draft
 from tests import small
 
@@ -95,6 +97,28 @@ def test_a_translation_with_breaks_stays_one_record(command, loaded, translator,
 def test_score_prints_the_models_scores(command, loaded, translator):
     printed = np.array(command("score --model counting a.en a.fr").out.split(), float)
     np.testing.assert_allclose(printed, translator.score(PAIRS.sources, PAIRS.targets), atol=1e-5)
+
+
+@pytest.mark.parametrize("line", ["score --model counting", "evaluate --model counting --test"])
+def test_a_table_is_read_in_the_models_direction(command, loaded, translator, monkeypatch, line):
+    monkeypatch.setattr(translator, "languages", ("en", "fr-CA"))
+    small.write_pairs(Path("turned.tsv"), [("French", "English"), *PAIRS.reversed()])
+    right, turned = command(f"{line} a.en a.fr"), command(f"{line} turned.tsv")
+    assert turned.out == right.out
+    assert "the source in turned.tsv is English" in turned.err
+    assert "Warning" not in right.err
+    wrong = command(f"{line} a.fr a.en")
+    assert "a.fr is given as the source" in wrong.err
+    assert command(f"{line} turned.tsv --columns 0 1").out == wrong.out != right.out
+
+
+@pytest.mark.parametrize("start", ["--languages fr en", "--from general_fr_en"])
+def test_training_reads_a_table_in_the_models_direction(command, monkeypatch, start):
+    runs = []
+    monkeypatch.setattr(TrainingRun, "start_or_resume", lambda run, *_, **__: runs.append(run))
+    small.write_pairs(Path("named.tsv"), [("en", "fr"), *PAIRS])
+    command(f"train {start} --train named.tsv --validation named.tsv --output run")
+    assert runs[0].corpus == runs[0].validation == PAIRS.reversed()
 
 
 def test_evaluate_equals_sacrebleu_with_two_references(command, loaded, translator, tmp_path):
