@@ -8,6 +8,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from kerasmt._support.options import MAX_TOKENS, check_flag
+from kerasmt.documents.detecting import with_language_checked
 from kerasmt.documents.pairs import read_parallel
 from kerasmt.documents.strings import translate_strings
 from kerasmt.prose import checks
@@ -130,9 +131,14 @@ class TextTranslator:
         )
         if prose:
             terms = Glossary.of(glossary, read_parallel)
-            as_prose = functools.partial(
-                translate_texts, model, glossary=terms, protect=protect, prefixes=prefixes
-            )
+
+            def as_prose(plain: list[str]) -> list[Translation]:
+                done = translate_texts(
+                    model, plain, glossary=terms, protect=protect, prefixes=prefixes
+                )
+                pairs = zip(plain, done, strict=True)
+                return [with_language_checked(*pair, self.languages) for pair in pairs]
+
             found = (
                 translate_strings(as_prose, texts, format, self.languages)
                 if is_marked_up

@@ -1,10 +1,8 @@
 """Which language a text is in, by py3langid, leaning to those that the server expects."""
 
-import functools
 from collections.abc import Mapping
 
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
+from kerasmt.documents.detecting import identifier
 from kerasmt.prose import spans
 from kerasmt.prose.layout import LETTER
 from kerasmt.server.messages import Detection
@@ -12,11 +10,6 @@ from kerasmt.server.messages import Detection
 _SAMPLE_CHARACTERS = 1000
 _MARKUP_CHARACTERS = 20_000  # in which to find that sample
 _NO_LANGUAGE = "zxx"
-
-
-@functools.cache
-def identifier() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def likeliest(text: str, prior: Mapping[str, float]) -> list[Detection]:

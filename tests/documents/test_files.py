@@ -312,6 +312,24 @@ def test_a_page_on_standard_input_is_read_whole(monkeypatch, capsys, format, pag
     assert capsys.readouterr().out == page.format("Le chat")
 
 
+def test_a_text_in_the_target_language_is_doubted(tmp_path):
+    translator = kerasmt.runtime.load("general_en_fr")
+    french = "Le chat est noir et il dort sur le canapé depuis ce matin."
+    others = ["The cat is black and it sleeps on the sofa.", "lorem ipsum dolor sit amet", "Paris"]
+    found = translator.translate([french, *others], details=True)
+    assert [[one.partition(":")[0] for one in each.warnings] for each in found] == [
+        ["wrong language"],
+        [],
+        [],
+        [],
+    ]
+    (tmp_path / "a.html").write_text(f"<p>{french}</p>", encoding="utf-8")
+    (warning,) = kerasmt.translate_file(translator, tmp_path / "a.html", tmp_path / "b.html")
+    assert "seems to be in fr" in warning
+    translator.languages = ("fr-CA", "fr-FR")
+    assert not translator.translate(french, details=True).warnings
+
+
 def test_a_files_name_as_the_text_gets_a_warning(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "report.docx").touch()
