@@ -39,7 +39,7 @@ def job(folder: Path) -> dict[str, dict[str, float]]:
     unseen = [at for at, entry in enumerate(real) if entry.msgstr and entry.msgid not in seen]
     references, rows = [[real[at].msgstr for at in unseen]], {}
     for name in ("general_en_fr", "mine"):
-        run(KERASMT, f"export --model {name} --output small --format onnx --quantization int8")
+        run(KERASMT, f"export --model {name} --output small --format onnx")
         run([light], f"translate --model small --file messages.pot --output {name}.fr.po")
         written = polib.pofile(str(folder / f"{name}.fr.po"))
         found = [written[at].msgstr for at in unseen]

@@ -159,7 +159,7 @@ def translate(
     unit = "text" if text and format != "text" else "line"
     batches = [text] if text else arriving_batches(encoding)
     translator = load_models(names, "candidates" if lists_candidates else "translate")
-    is_prose = not lists_candidates and (translator.prose if prose is None else prose)
+    is_prose = not lists_candidates and (translator.prose if prose is None else prose) is True
     for first, batch in _numbered(batches) if is_prose else _within_the_limit(batches, translator):
         if prefix is not None:
             search["prefix"] = [prefix] * len(batch)
@@ -168,7 +168,7 @@ def translate(
         elif sample:
             lines = [one_line(best.text) for (best,) in translator.candidates(batch, 1, **search)]
         else:
-            found = translator.translate(batch, prose=is_prose, details=True, **search)
+            found = translator.translate(batch, prose=prose, details=True, **search)
             _report_warnings(found, first, unit)
             shown = printable if is_prose else one_line  # prose breaks lines where its source does
             lines = [_as_json(each) if as_json else shown(each.text) for each in found]

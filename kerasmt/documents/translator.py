@@ -7,13 +7,14 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from kerasmt._support.options import MAX_TOKENS, check_flag
+from kerasmt._support.options import MAX_TOKENS
 from kerasmt.documents.detecting import with_language_checked
 from kerasmt.documents.pairs import read_parallel
 from kerasmt.documents.strings import translate_strings
 from kerasmt.prose import checks
 from kerasmt.prose.glossary import Glossary, Terms
 from kerasmt.prose.languages import Language
+from kerasmt.prose.modes import AUTO, Mode, check_mode, goes_through
 from kerasmt.prose.results import Draft, Model, Translation, delivered
 from kerasmt.prose.spans import Patterns
 from kerasmt.prose.texts import translate_texts
@@ -33,7 +34,7 @@ def _as_set(words: str) -> frozenset[str]:
 class TextTranslator:
     """A subclass translates sentences, and this makes a translator of any text of it."""
 
-    prose: bool
+    prose: Mode
     languages: tuple[str, str] | None
     source_tokenizer: Any
     target_tokenizer: Any
@@ -67,7 +68,7 @@ class TextTranslator:
         max_length: int | None = None,
         prefix: Texts | None = None,
         no_repeat_ngram_size: int | None = None,
-        prose: bool | None = None,
+        prose: Mode | None = None,
         glossary: Terms | None = None,
         protect: Patterns | None = None,
         details: bool = False,
@@ -85,7 +86,8 @@ class TextTranslator:
             no_repeat_ngram_size: No run of this many tokens comes twice in a sentence. By default
                 it is the model's own, and 0 allows any.
             prose: Split the text into sentences, and keep its layout, placeholders and numbers.
-                False gives each string to the model as it is. By default it is `self.prose`.
+                False gives each string to the model as it is, and `"auto"` does so unless it has
+                several sentences. By default it is `self.prose`.
             glossary: Terms that must be used: a dictionary, or the path of a file of pairs.
             protect: Regular expressions for more text that must come out unchanged.
             details: Return `Translation`s, with `text`, `confidence` and `warnings`.
@@ -94,10 +96,13 @@ class TextTranslator:
         """
         is_marked_up = format != "text"
         prose = self.prose or is_marked_up if prose is None else prose
-        check_flag("prose", prose)
+        check_mode(prose)
+        has_rules = glossary is not None or protect is not None
+        if prose == AUTO and (is_marked_up or has_rules):
+            prose = True
         if is_marked_up and not (prose and prefix is None):
             raise ValueError(f"format={format!r} translates prose, and takes no prefix.")
-        if not prose and (glossary is not None or protect is not None):
+        if has_rules and not prose:
             raise ValueError("glossary and protect need prose=True, or --prose.")
         texts = self._as_texts(sources)
         prefixes = [] if prefix is None else self._as_texts(prefix)
@@ -129,26 +134,30 @@ class TextTranslator:
             _as_set(source.familiar_words),
             score=self._scores_up_to,
         )
-        if prose:
-            terms = Glossary.of(glossary, read_parallel)
+        is_prose = [goes_through(prose, text, model.source) for text in texts]
 
-            def as_prose(plain: list[str]) -> list[Translation]:
-                done = translate_texts(
-                    model, plain, glossary=terms, protect=protect, prefixes=prefixes
-                )
-                pairs = zip(plain, done, strict=True)
-                return [with_language_checked(*pair, self.languages) for pair in pairs]
+        def only(wanted: bool, strings: list[str]) -> list[str]:
+            """Blanks hold the others' places, so that an error numbers its text rightly."""
+            pairs = zip(strings, is_prose, strict=False)
+            return [string if own == wanted else "" for string, own in pairs]
 
-            found = (
-                translate_strings(as_prose, texts, format, self.languages)
-                if is_marked_up
-                else as_prose(texts)
-            )
-            if not next(searches):
-                search([], [])  # which refuses a wrong option
+        def as_prose(plain: list[str]) -> list[Translation]:
+            done = translate_texts(model, plain, terms, protect, only(True, prefixes))
+            pairs = zip(plain, done, strict=True)
+            return [with_language_checked(*pair, self.languages) for pair in pairs]
+
+        terms = Glossary.of(glossary, read_parallel)
+        if is_marked_up:
+            found = translate_strings(as_prose, texts, format, self.languages)
         else:
-            pairs = zip(texts, search(texts, prefixes), strict=True)
-            found = [checks.as_it_is(text, drafts[0], model) for text, drafts in pairs]
+            found = as_prose(only(True, texts))
+        if not all(is_prose):
+            searches = itertools.count()
+            for at, drafts in enumerate(search(only(False, texts), only(False, prefixes))):
+                if not is_prose[at]:
+                    found[at] = checks.as_it_is(texts[at], drafts[0], model)
+        if not next(searches):
+            search([], [])  # which refuses a wrong option
         return delivered(found, isinstance(sources, str), details)
 
     def _scores_up_to(

@@ -14,6 +14,7 @@ from kerasmt.exports.sentences import doubtful, joined, split_sentences
 from kerasmt.kernels.on_tensorflow import Graph
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
+from kerasmt.prose.modes import Mode
 from kerasmt.search import Decoder, NoRepeatedNGrams, SearchOptions, draw_samples, search_beams
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
@@ -153,7 +154,7 @@ def export_translator(
     preprocessor: TranslatorPreprocessor,
     path: str | os.PathLike[str],
     settings: SearchSettings,
-    prose: bool,
+    prose: Mode,
     languages: tuple[str, str] | None,
 ) -> None:
     options, max_length = SearchOptions(*settings[:2]), settings.max_length

@@ -58,5 +58,6 @@ def as_it_is(text: str, draft: Draft, model: Model) -> Translation:
     warnings = [*doubts(text, draft), *of_numbers(*differences)]
     count = len(list(split_sentences(text, model.source)))
     if count > 1 and len(list(split_sentences(draft.text, model.target))) < count:
-        warnings.append(f"sentence lost: the source has {count:,}. prose=True translates each one.")
+        remedy = "prose=True, or --prose, translates each one."
+        warnings.append(f"sentence lost: the source has {count:,}. {remedy}")
     return Translation(draft.text, draft.confidence, warnings)

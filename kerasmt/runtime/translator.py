@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from kerasmt._support.options import MAX_BEAM, check_count, check_flag, check_positive
+from kerasmt._support.options import MAX_BEAM, check_count, check_positive
 from kerasmt.documents.translator import MOST_DRAFTS, Texts, TextTranslator
 from kerasmt.prose.languages import checked_languages
+from kerasmt.prose.modes import check_mode
 from kerasmt.prose.results import Draft
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs, Tensors
@@ -46,7 +47,7 @@ class ExportedTranslator(TextTranslator):
             self.prose, self._length_ratio = settings["prose"], float(settings["length_ratio"])
         except (KeyError, TypeError):
             raise folder.damaged(path / folder.SETTINGS_FILE) from None
-        check_flag("prose", self.prose)
+        check_mode(self.prose)
         self.languages = checked_languages(settings.get("languages"))
         # The int8 exports of version 0.1 round a whole batch with one scale.
         shares_scales = b"DynamicQuantizeLinear" in graphs["step"]

@@ -82,6 +82,7 @@ def of_task(task: Any, weights_dtype: str, figures: dict[str, Any]) -> str:
     return _card(task.kind, [task.backbone], weights_dtype, example, *sections)
 
 
-def of_export(backbones: Sequence[Any], weights_dtype: str) -> str:
+def of_export(backbones: Sequence[Any], weights_dtype: str, languages: Sequence[str] | None) -> str:
     example = 'kerasmt.runtime.load("the path of this folder").translate("...")'
-    return _card("translator in ONNX", backbones, weights_dtype, example)
+    direction = [f"It translates {' to '.join(languages)}."] if languages else []
+    return _card("translator in ONNX", backbones, weights_dtype, example, *direction)

@@ -4,7 +4,6 @@ Each request runs the prose layer in a thread of its own, with its own format an
 its calls to the model meet those of the others, so it gets what it would get alone.
 """
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from kerasmt.documents.translator import Texts, TextTranslator
-from kerasmt.prose.languages import Language
+from kerasmt.prose.modes import AUTO
 from kerasmt.prose.results import Draft
-from kerasmt.prose.sentences import split_sentences
 from kerasmt.server.lanes import Lanes, Row, Work
 from kerasmt.tokens.requests import SearchSettings
 
@@ -48,21 +46,9 @@ class StandIn(TextTranslator):
         self.length_penalty = model.length_penalty
         self.no_repeat_ngram_size = model.no_repeat_ngram_size
         self._search_defaults: dict[str, Any] = getattr(model, "_search_defaults", {})
-        self.cuts_paragraphs: bool = getattr(model, "cuts_paragraphs", False)
 
     def translate(self, sources: Texts, **options: Any) -> Any:  # type: ignore[override]
-        """With `cuts_paragraphs`, only texts of several sentences go through the prose layer."""
-        translate: Any = functools.partial(super().translate, **self._search_defaults | options)
-        is_plain = options.get("format", "text") == "text" and "prose" not in options
-        if not (self.cuts_paragraphs and is_plain and self.languages and isinstance(sources, list)):
-            return translate(sources)
-        language = Language(self.languages[0])
-        several = [len(list(split_sentences(text, language))) > 1 for text in sources]
-        found = {}
-        for prose in set(several):
-            texts = [text for text, own in zip(sources, several, strict=True) if own == prose]
-            found[prose] = iter(translate(texts, prose=prose))
-        return [next(found[own]) for own in several]
+        return super().translate(sources, **self._search_defaults | options)
 
     def _scores_up_to(self, *columns: Any) -> list[np.ndarray]:
         return self.model._scores_up_to(*columns)
@@ -71,8 +57,7 @@ class StandIn(TextTranslator):
 class Batched(StandIn):
     def __init__(self, model: TextTranslator, lanes: Lanes, prose: bool | None = None) -> None:
         super().__init__(model)
-        self.prose = model.prose if prose is None else prose
-        self.cuts_paragraphs = prose is None and not model.prose
+        self.prose = (model.prose or AUTO) if prose is None else prose
         self._lanes, self._may_regroup = lanes, not getattr(model, "_depends_on_batch", False)
 
     def _drafts(self, sentences: list[str], search: SearchSettings) -> list[list[Draft]]:

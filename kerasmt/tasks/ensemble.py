@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterable
 
+from kerasmt.prose.modes import MODES
 from kerasmt.tasks.inference import Inference
 from kerasmt.tasks.translating import Translating
 from kerasmt.tasks.translator import Translator
@@ -39,7 +40,7 @@ class Ensemble(Translating):
                     )
         preprocessors = [member.preprocessor for member in self.members]
         self.preprocessor = max(preprocessors, key=lambda each: each.length_ratio)
-        self.prose = all(member.prose for member in self.members)
+        self.prose = min((member.prose for member in self.members), key=MODES.index)
         self.length_penalty = statistics.fmean(member.length_penalty for member in self.members)
         self.no_repeat_ngram_size = self.members[0].no_repeat_ngram_size
         stated = {member.languages for member in self.members if member.languages}

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerasmt._support.options import check_flag
 from kerasmt._support.registry import register
 from kerasmt.corpora import CorpusError, ParallelCorpus
 from kerasmt.evaluation.search_tuning import WEAK_PERPLEXITY, tune_search
 from kerasmt.models import TRANSLATION_BACKBONES, Backbone
 from kerasmt.models.configuration import declared_options
 from kerasmt.prose.languages import checked_languages
+from kerasmt.prose.modes import Mode, check_mode, suitable_mode
 from kerasmt.saving.preset import write_task_options
 from kerasmt.tasks import building, transfer
 from kerasmt.tasks.back_translation import SHARE_LEFT, with_back_translations
@@ -53,6 +53,7 @@ class Translator(Translating, Task):
         dtype: What training computes in: `"float32"`, `"mixed_bfloat16"` or `"mixed_float16"`.
             By default, the fastest that this machine has.
         prose: Whether `translate` takes any text, or gives each string to the model as it is.
+            `"auto"` gives it as it is, unless it has several sentences.
         languages: The source's and the target's BCP 47 tags, such as `("en", "fr")`. They choose
             the rules for sentences, numbers, quotation marks and plurals.
         length_penalty: The default of `translate` and of the exports.
@@ -68,13 +69,13 @@ class Translator(Translating, Task):
         *,
         seed: int | None = None,
         dtype: str | None = None,
-        prose: bool = False,
+        prose: Mode = False,
         languages: tuple[str, str] | None = None,
         length_penalty: float = 1.0,
         no_repeat_ngram_size: int | None = None,
         **kwargs: Any,
     ) -> None:
-        check_flag("prose", prose)
+        check_mode(prose)
         super().__init__(backbone, preprocessor, seed=seed, dtype=dtype, **kwargs)
         self.prose, self.languages = prose, languages
         self.length_penalty, self.no_repeat_ngram_size = length_penalty, no_repeat_ngram_size
@@ -101,7 +102,7 @@ class Translator(Translating, Task):
         lowercase: bool = False,
         min_count: int = 1,
         max_length: int = 100,
-        prose: bool = False,
+        prose: bool | None = None,
         shared_vocabulary: bool = False,
         preprocessor: TranslatorPreprocessor | None = None,
         seed: int | None = None,
@@ -124,6 +125,7 @@ class Translator(Translating, Task):
             max_length: Training skips pairs with a side of more tokens.
             prose: Suit everyday writing. The tokenizers fold odd spaces and marks and split digits,
                 `fit` adds noise such as capitals and rare names, and `translate` takes any text.
+                By default, a model that learns single sentences only has longer texts cut for it.
             shared_vocabulary: One tokenizer serves both languages, and one table of word vectors
                 serves the source, the target and the output.
             preprocessor: Another translator's, to use in place of learning tokenizers.
@@ -144,7 +146,7 @@ class Translator(Translating, Task):
             "lowercase": lowercase,
             "min_count": min_count,
             "max_length": max_length,
-            "prose": prose,
+            "prose": False if prose is None else prose,
         }
         if start_from is not None:
             dropout = model_options.pop("dropout", None)
@@ -152,8 +154,8 @@ class Translator(Translating, Task):
             _check_transfer(corpus, given)
             parent = transfer.suitable_parent(start_from, languages)
             parts = transfer.transferred(parent, corpus, vocabulary_size, max_length, dropout, seed)
-            prose = prose or parts[1].source_tokenizer.prose
-            return cls(*parts, seed=seed, dtype=dtype, prose=prose, languages=languages)
+            mode = _prose_mode(prose, parts[1], corpus, languages)
+            return cls(*parts, seed=seed, dtype=dtype, prose=mode, languages=languages)
         if preprocessor is None:
             preprocessor = TranslatorPreprocessor.from_corpus(
                 corpus, shared_vocabulary=shared_vocabulary, **tokenizing
@@ -167,7 +169,7 @@ class Translator(Translating, Task):
         tokens = building.target_tokens(preprocessor, corpus)
         backbone = building.build_backbone(backbone_class, sizes | model_options, tokens, seed)
         translator = cls(backbone, preprocessor, seed=seed, dtype=dtype, languages=languages)
-        translator.prose = preprocessor.source_tokenizer.prose
+        translator.prose = _prose_mode(prose, preprocessor, corpus, languages)
         return translator
 
     def stored_options(self) -> dict[str, Any]:
@@ -233,6 +235,14 @@ class Translator(Translating, Task):
 
     def _writes_files(self) -> bool:
         return self.trainer.devices.is_chief
+
+
+def _prose_mode(
+    given: bool | None, preprocessor: Any, corpus: ParallelCorpus, languages: tuple[str, str] | None
+) -> Mode:
+    if given or preprocessor.source_tokenizer.prose:
+        return True
+    return suitable_mode(corpus.sample(200), languages) if given is None else False
 
 
 def _check_transfer(corpus: ParallelCorpus, given: dict[str, Any]) -> None:

@@ -143,7 +143,7 @@ def test_a_paragraph_is_cut_into_sentences_for_a_model_that_was_saved_without_pr
         for count in (0, 1):
             echo.calls.clear()
             assert server.translate(texts, alternatives=count).json()["translatedText"] == texts
-            seen = {text for call in echo.calls for text in call}
+            seen = {text for call in echo.calls for text in call if text}
             assert seen == {"one cat", "two cats", "One cat.", "Two cats."}
     with running(echo, prose=True) as server:
         server.translate("one cat")

@@ -18,6 +18,7 @@ from kerasmt.exports.onnx.shortlist import shortlist_graphs
 from kerasmt.exports.onnx.stock_layers import in_plain_forms
 from kerasmt.exports.onnx.weights import WeightsFile
 from kerasmt.models.backbone import Backbone
+from kerasmt.prose.modes import Mode
 from kerasmt.runtime import folder
 from kerasmt.runtime.graphs import DecoderGraphs
 from kerasmt.saving import card
@@ -92,7 +93,7 @@ def export_onnx(
     search: SearchSettings,
     quantization: str | None,
     shortlist: int | None,
-    prose: bool,
+    prose: Mode,
     languages: tuple[str, str] | None,
 ) -> None:
     """Replace the files of an earlier export, and keep whatever else its folder holds."""
@@ -135,7 +136,7 @@ def export_onnx(
     }
     files[folder.SETTINGS_FILE] = (json.dumps(settings, indent=2) + "\n").encode()
     if card.may_write(path):
-        files[card.FILE] = card.of_export(backbones, quantization or "int8").encode()
+        files[card.FILE] = card.of_export(backbones, quantization or "int8", languages).encode()
     outdated = _outdated_files(path, files)
     with atomic.replacing_files(path, first=folder.SETTINGS_FILE) as staging:
         for name, content in files.items():
