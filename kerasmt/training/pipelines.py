@@ -29,10 +29,19 @@ def count_of(pipeline: Any) -> float:
     return 0
 
 
+def _untuned(dataset: Any) -> Any:
+    """At a pass's end, the tuner's thread often misses its signal and sleeps for up to a minute."""
+    if dataset.options().autotune.enabled is not None:
+        return dataset
+    options = type(dataset.options())()
+    options.autotune.enabled = False
+    return dataset.with_options(options)
+
+
 def elements_of(pipeline: Any, seed: list[int] | None = None) -> Iterator[Any]:
     """With a `seed`, a `PyDataset`'s batches come in a random order, as in Keras."""
     if not isinstance(pipeline, keras.utils.PyDataset):
-        yield from pipeline
+        yield from _untuned(pipeline) if is_dataset(pipeline) else pipeline
         return
     pipeline.on_epoch_begin()
     count = pipeline.num_batches
@@ -50,7 +59,8 @@ def columns_of(
     specs = keras.tree.flatten(pipeline.element_spec) if is_dataset(pipeline) else []
     if not specs or any(spec.shape.rank != 0 for spec in specs):
         return (Columns.of(element, sides) for element in elements_of(pipeline, seed))
-    return (row for chunk in pipeline.batch(ahead) for row in Columns.of(chunk, sides).rows())
+    chunks = elements_of(pipeline.batch(ahead))
+    return (row for chunk in chunks for row in Columns.of(chunk, sides).rows())
 
 
 class Replayed:

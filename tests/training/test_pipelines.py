@@ -273,3 +273,19 @@ def test_predict_takes_the_rows_of_a_table_or_refuses_it(translator):
     assert translator.predict(endless, steps=2) == expected[:10]
     with pytest.raises(TypeError, match="table of en, fr"):
         translator.predict({"en": SOURCES, "fr": TARGETS})
+
+
+@pytest.mark.parametrize("chosen", [None, True])
+@pytest.mark.parametrize("is_batched", [False, True])
+def test_the_tuner_that_stalls_is_off_unless_it_is_asked_for(monkeypatch, chosen, is_batched):
+    options, tuned, read = tf.data.Options(), [], tf.data.Dataset.__iter__
+    if chosen:
+        options.autotune.enabled = chosen
+    monkeypatch.setattr(
+        tf.data.Dataset,
+        "__iter__",
+        lambda dataset: tuned.append(dataset.options().autotune.enabled) or read(dataset),
+    )
+    dataset = CORPUS.to_dataset().with_options(options)
+    small.task(corpus=CORPUS).fit(dataset.batch(8) if is_batched else dataset, verbose=0)
+    assert set(tuned) == {bool(chosen)}
