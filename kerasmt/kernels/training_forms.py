@@ -13,6 +13,7 @@ from kerasmt.kernels.tensors import Tensor
 
 _BYTE_VALUES = 256
 _LEAST_RATE = 0.01  # a byte could not come near a smaller one
+_NARROWEST = 64  # a narrower layer's draws take little time, and it keeps Keras's exact rate
 
 
 def _as_rows(inputs: Tensor) -> Tensor:
@@ -56,7 +57,8 @@ def _norm(layer: Any, inputs: Tensor) -> Tensor:
 
 def _dropout(layer: Any, inputs: Tensor, training: bool = False) -> Tensor:
     """Keras draws four random bytes for each number, and this draws one."""
-    if not (training and _LEAST_RATE <= layer.rate <= 1 - _LEAST_RATE):
+    is_narrow = (inputs.shape[-1] or _NARROWEST) < _NARROWEST
+    if is_narrow or not (training and _LEAST_RATE <= layer.rate <= 1 - _LEAST_RATE):
         return type(layer).call(layer, inputs, training)
     count, dropped = tf.size(inputs), round(layer.rate * _BYTE_VALUES)
     seed = layer.seed_generator.next()

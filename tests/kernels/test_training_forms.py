@@ -70,7 +70,7 @@ def test_in_bfloat16_an_encoder_stays_close_to_float32():
 
 
 def test_the_forms_reach_inside_an_encoder_and_leave_it_as_it_was(monkeypatch):
-    layer, inputs = encoder(dropout=0.1), noise(3, 5, 8)
+    layer, inputs = encoder(dropout=0.1), noise(1, 64, 64)
     layer(inputs)
     stock = {"SelectV2", "StatelessRandomUniformV2"}
     assert not stock & operations(layer, inputs, training=True)

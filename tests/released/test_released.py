@@ -15,6 +15,8 @@ EVERY = pytest.mark.parametrize("release", RELEASES)
 
 # Their default is now None, which gives the old one for every model that a release stored.
 THE_MODELS_OWN = {"length_penalty"}
+# The old default lost all but one sentence of a text. The changelog has the step to upgrade.
+ON_PURPOSE = {"kerasmt.Translator.from_corpus changed the default of prose"}
 
 
 def breaks(old, new):
@@ -53,7 +55,7 @@ def test_every_name_imports_and_takes_its_arguments(release):
         value = pkgutil.resolve_name(path)
         if old is not None:
             found += [f"{path} {how}" for how in breaks(old, surface.arguments(value))]
-    assert not found
+    assert not set(found) - ON_PURPOSE
 
 
 @EVERY
