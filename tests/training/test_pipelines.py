@@ -275,6 +275,7 @@ def test_predict_takes_the_rows_of_a_table_or_refuses_it(translator):
         translator.predict({"en": SOURCES, "fr": TARGETS})
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("chosen", [None, True])
 @pytest.mark.parametrize("is_batched", [False, True])
 def test_the_tuner_that_stalls_is_off_unless_it_is_asked_for(monkeypatch, chosen, is_batched):
