@@ -240,8 +240,8 @@ class Translator(Translating, Task):
 def _prose_mode(
     given: bool | None, preprocessor: Any, corpus: ParallelCorpus, languages: tuple[str, str] | None
 ) -> Mode:
-    if given or preprocessor.source_tokenizer.prose:
-        return True
+    if mode := given or preprocessor.source_tokenizer.prose:
+        return mode
     return suitable_mode(corpus.sample(200), languages) if given is None else False
 
 

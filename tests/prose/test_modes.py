@@ -25,6 +25,12 @@ def test_the_default_suits_the_corpus(pairs, options, mode):
     assert small.task(corpus=kerasmt.ParallelCorpus(pairs * 3), **options).prose == mode
 
 
+@pytest.mark.slow
+def test_a_transfer_refuses_an_unknown_mode():
+    with pytest.raises(ValueError, match="prose must be"):
+        kerasmt.Translator.from_corpus(SENTENCES * 3, start_from="general_en_fr", prose="no")
+
+
 @pytest.fixture(scope="module")
 def auto():
     return kerasmt.Translator.from_preset("attention_tatoeba_en_fr", prose="auto")
