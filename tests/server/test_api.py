@@ -143,8 +143,8 @@ def test_a_paragraph_is_cut_into_sentences_for_a_model_that_was_saved_without_pr
         for count in (0, 1):
             echo.calls.clear()
             assert server.translate(texts, alternatives=count).json()["translatedText"] == texts
-            seen = {text for call in echo.calls for text in call if text}
-            assert seen == {"one cat", "two cats", "One cat.", "Two cats."}
+            seen = {text for call in echo.calls for text in call}
+            assert seen == {"one cat", "two cats", "One cat.", "Two cats.", ""}  # it holds a place
     with running(echo, prose=True) as server:
         server.translate("one cat")
         assert echo.calls[-1] == ["One cat"]
