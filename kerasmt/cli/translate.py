@@ -94,6 +94,7 @@ def translate(
     """Translate text, a file or a folder."""
     from kerasmt.documents import read_parallel  # these are too slow to import for every command
     from kerasmt.documents.folders import holds_sheets
+    from kerasmt.documents.strings import STRING_FORMATS
     from kerasmt.documents.translating import FileTranslator
     from kerasmt.prose.glossary import Glossary
 
@@ -111,7 +112,7 @@ def translate(
         search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
 
     lists_candidates = bool(n_best or sample)
-    check_choice("format", format, ("text", "html", "markdown"))  # before waiting for any input
+    check_choice("format", format, STRING_FORMATS)  # before waiting for any input
     if format != "text":
         search["format"], prose = format, prose is not False
     if lists_candidates and (prose or glossary or protect or as_json or file):

@@ -5,7 +5,7 @@ import functools
 import re
 from typing import Any
 
-from kerasmt.prose.results import Translation
+from kerasmt.prose.results import Model, Translation
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _FEWEST_WORDS, _COPIED_SHARE, _SURE = 4, 0.6, 0.9
@@ -19,11 +19,9 @@ def identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def with_language_checked(
-    source: str, found: Translation, languages: tuple[str, str] | None
-) -> Translation:
+def with_language_checked(source: str, found: Translation, model: Model) -> Translation:
     """Only a text whose words came back is identified. Names do not count, since all of them do."""
-    before, after = (tag.partition("-")[0] for tag in languages or ("", ""))
+    before, after = model.source.code, model.target.code
     sample = source[:_SAMPLE_CHARACTERS]
     words = set(filter(str.islower, _WORD.findall(sample)))
     if before == after or len(words) < _FEWEST_WORDS:

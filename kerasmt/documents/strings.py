@@ -12,12 +12,13 @@ from kerasmt.documents.passages import Translate, translate_passages
 from kerasmt.prose.results import Translation
 
 _FORMATS: dict[str, Callable[[str, Job], Later]] = {"html": html_text, "markdown": markdown_text}
+STRING_FORMATS = ("text", *_FORMATS)
 
 
 def translate_strings(
     translate: Translate, texts: Sequence[str], format: str, languages: tuple[str, str] | None
 ) -> list[Translation]:
-    check_choice("format", format, ["text", *_FORMATS])
+    check_choice("format", format, STRING_FORMATS)
     jobs, pages = [], []
     for number, text in enumerate(texts, 1):
         check_text(number, text)

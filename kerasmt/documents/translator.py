@@ -144,7 +144,7 @@ class TextTranslator:
         def as_prose(plain: list[str]) -> list[Translation]:
             done = translate_texts(model, plain, terms, protect, only(True, prefixes))
             pairs = zip(plain, done, strict=True)
-            return [with_language_checked(*pair, self.languages) for pair in pairs]
+            return [with_language_checked(*pair, model) for pair in pairs]
 
         terms = Glossary.of(glossary, read_parallel)
         if is_marked_up:

@@ -15,6 +15,7 @@ from kerasmt.kernels.on_tensorflow import Graph
 from kerasmt.kernels.tensors import Tensor
 from kerasmt.models.backbone import Backbone
 from kerasmt.prose.modes import Mode
+from kerasmt.saving.formats import SAVED_MODEL_FILE
 from kerasmt.search import Decoder, NoRepeatedNGrams, SearchOptions, draw_samples, search_beams
 from kerasmt.search.averaging import mean_decoder, mean_log_probs
 from kerasmt.search.options import HYPOTHESES_TO_SEARCH, TOKENS_TO_SCORE, TOKENS_TO_SEARCH
@@ -26,8 +27,6 @@ from kerasmt.text.preprocessor import (
 )
 from kerasmt.text.tokenizers import Tokenizer
 from kerasmt.tokens.requests import SearchSettings
-
-_GRAPH_FILE = "saved_model.pb"
 
 
 def _strings(name: str) -> tf.TensorSpec:
@@ -130,7 +129,7 @@ def _save(
 ) -> None:
     """Replace the files of an earlier export, and keep whatever else its folder holds."""
     path = Path(path)
-    if path.is_file() or (atomic.entries(path) and not (path / _GRAPH_FILE).exists()):
+    if path.is_file() or (atomic.entries(path) and not (path / SAVED_MODEL_FILE).exists()):
         raise FileExistsError(
             f"{path} is not a SavedModel, and holds other files. Choose a new folder."
         )
@@ -141,7 +140,7 @@ def _save(
     signatures = {name: graph.function for name, graph in graphs.items()}
     for name, function in signatures.items():
         setattr(module, name.replace("serving_default", "serve"), function)
-    with atomic.replacing_files(path, first=_GRAPH_FILE) as staging, _without_notices():
+    with atomic.replacing_files(path, first=SAVED_MODEL_FILE) as staging, _without_notices():
         try:
             tf.saved_model.save(module, str(staging), signatures)
         except tf.errors.OpError as error:  # such as a full disk

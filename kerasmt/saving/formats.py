@@ -6,6 +6,7 @@ from pathlib import Path
 from kerasmt._support.options import check_choice
 
 SAVED_MODEL, ONNX = "tf_saved_model", "onnx"
+SAVED_MODEL_FILE = "saved_model.pb"
 
 _OTHER_SUFFIXES = (".onnx", ".ort", ".tflite", ".xml", ".pt2", ".pb", ".keras", ".h5")
 

@@ -10,6 +10,7 @@ from kerasmt._support import atomic
 from kerasmt._support.trust import check_format
 from kerasmt.runtime.folder import ZOO, is_export
 from kerasmt.saving import hub
+from kerasmt.saving.formats import SAVED_MODEL_FILE
 
 FORMAT_VERSION = 1
 METADATA_FILE = "metadata.json"
@@ -37,7 +38,7 @@ def locate(preset: str | os.PathLike[str]) -> Path:
             f"{path} is an ONNX export, which only translates. Open it with kerasmt.runtime.load, "
             "or use the preset that it was made from."
         )
-    if (path / "saved_model.pb").is_file():
+    if (path / SAVED_MODEL_FILE).is_file():
         raise FileNotFoundError(
             f"{path} is a SavedModel, which only TensorFlow opens. Use the preset that it was made "
             "from, or export that with --format onnx."

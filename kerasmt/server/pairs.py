@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from kerasmt.corpora.errors import excerpt
+from kerasmt.documents.detecting import identifier
 from kerasmt.documents.translator import TextTranslator
 from kerasmt.prose.languages import Language
 from kerasmt.server import detection
@@ -36,7 +37,7 @@ class Pairs:
             raise ValueError("There is no model to serve.")
         self.first = next(iter(self._translators))
         self._tags = {tag.lower(): tag for pair in self._translators for tag in pair}
-        self._detectable = detection.identifier().labels
+        self._detectable = identifier().labels
 
     def languages(self) -> list[ServedLanguage]:
         return [
